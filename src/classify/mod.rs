@@ -1,0 +1,228 @@
+//! Names the cause of a failure, in one pass of one automaton over its text.
+
+mod class;
+mod clues;
+mod mask;
+mod rules;
+mod user;
+
+pub use class::{Class, Dependency};
+pub use clues::{Call, has_stack};
+pub use rules::{RULES, Rule};
+pub use user::{UserRule, UserRules};
+
+use crate::parse::line::starts_stack;
+use aho_corasick::automaton::{Automaton, OverlappingState};
+use aho_corasick::dfa::DFA;
+use aho_corasick::{Input, Match, StartKind};
+use bumpalo::Bump;
+use class::Rank;
+use clues::{CLUES, Clue};
+use mask::Mask;
+use once_cell::sync::Lazy;
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Rule(&'static Rule),
+    Clue(Clue),
+}
+
+struct Phrases {
+    automaton: DFA,
+    meanings: Vec<Meaning>,
+}
+
+static PHRASES: Lazy<Phrases> = Lazy::new(|| {
+    let rules = RULES.iter().flat_map(|rule| rule.phrases.iter().map(move |phrase| (*phrase, Meaning::Rule(rule))));
+    let (phrases, meanings): (Vec<_>, _) =
+        rules.chain(CLUES.iter().map(|&(text, clue)| (text, Meaning::Clue(clue)))).unzip();
+    let automaton =
+        DFA::builder().ascii_case_insensitive(true).start_kind(StartKind::Unanchored).prefilter(false).build(phrases);
+    Phrases { automaton: automaton.expect("the table is far below the automaton's limits"), meanings }
+});
+
+/// Builds the automaton now, so that no filter call has to on a small stack.
+pub fn prepare() {
+    Lazy::force(&PHRASES);
+}
+
+/// What the texts of one entry say about a failure.
+#[derive(Default)]
+pub struct Evidence<'a> {
+    rule: Option<&'static Rule>,
+    user_rule: Option<usize>,
+    /// A word such as "failed" was seen.
+    sounds_failed: bool,
+    pub dependency: Option<Dependency>,
+    pub webhook: &'a str,
+    pub fail_open: Option<bool>,
+    pub call: Option<Call<'a>>,
+    pub has_stack: bool,
+}
+
+/// An entry's class.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict<'a> {
+    pub class: &'a str,
+    /// The class's place in [`UserRules::classes`].
+    pub index: usize,
+    pub dependency: &'a str,
+}
+
+impl<'a> Evidence<'a> {
+    /// Takes in one text, up to any stack in it. Of equal ranks, the text that is read last wins.
+    pub fn read(&mut self, text: &'a str, user: &UserRules, arena: &'a Bump) {
+        let Phrases { automaton, meanings } = &*PHRASES;
+        let (input, mut state) = (Input::new(text), OverlappingState::start());
+        let (mut mask, mut last_rule_end, mut end) = (None, 0, text.len());
+        while let (Ok(()), Some(found)) = (automaton.try_find_overlapping(&input, &mut state), state.get_match()) {
+            let meaning = meanings[found.pattern().as_usize()];
+            if matches!(meaning, Meaning::Clue(Clue::Failure)) && self.sounds_failed {
+                continue;
+            }
+            let mask = mask.get_or_insert_with(|| Mask::of(text, arena));
+            match meaning {
+                Meaning::Clue(Clue::Stack) => {
+                    if starts_stack(&text.as_bytes()[found.start()..]) && mask.start_of(found.start()).is_none() {
+                        (self.has_stack, end) = (true, found.start());
+                        break;
+                    }
+                }
+                Meaning::Clue(clue) => self.follow(clue, text, found, mask),
+                // Phrases that end together come longest first, and the longest says most.
+                Meaning::Rule(rule) if stands(text, found, mask) => {
+                    self.dependency = self.dependency.max(rule.dependency);
+                    if self.rule.is_none_or(|best| {
+                        rule.rank > best.rank || rule.rank == best.rank && found.end() > last_rule_end
+                    }) {
+                        (self.rule, last_rule_end) = (Some(rule), found.end());
+                    }
+                }
+                Meaning::Rule(_) => {}
+            }
+        }
+        self.user_rule = user.first_match(&text[..end], self.user_rule);
+    }
+
+    fn follow(&mut self, clue: Clue, text: &'a str, found: Match, mask: &Mask) {
+        let after = &text[found.end()..];
+        // A webhook's own URL is no API URL.
+        let wants_call = self.call.is_none() && self.dependency != Some(Dependency::Webhook);
+        match clue {
+            Clue::Port(dependency) if ends_word(after) && clues::is_dialled(text, found.start(), mask) => {
+                self.calls(dependency);
+            }
+            Clue::ApiPath if wants_call && clues::ends_api_prefix(text, found.end()) => {
+                self.call = clues::call(text, found.start(), mask);
+            }
+            Clue::Uri if wants_call => self.call = clues::call(text, found.end(), mask),
+            _ if !stands(text, found, mask) => {}
+            Clue::Failure => self.sounds_failed = true,
+            Clue::Calls(dependency) => self.calls(dependency),
+            Clue::Webhook => self.names_webhook(after.trim_start_matches(['\\', '"'])),
+            Clue::FailurePolicy { is_open } => {
+                self.fail_open = Some(is_open);
+                self.names_webhook(after.trim_ascii_start());
+            }
+            Clue::Port(_) | Clue::ApiPath | Clue::Uri | Clue::Stack => {}
+        }
+    }
+
+    pub fn calls(&mut self, dependency: Dependency) {
+        self.dependency = self.dependency.max(Some(dependency));
+    }
+
+    fn names_webhook(&mut self, text: &'a str) {
+        self.calls(Dependency::Webhook);
+        if self.webhook.is_empty() {
+            self.webhook = clues::webhook_name(text);
+        }
+    }
+
+    /// The class, if the entry reports a failure. `has_failed` says that something other than its words shows one.
+    pub fn verdict(&self, has_failed: bool, status: Option<u64>, user: &'a UserRules) -> Option<Verdict<'a>> {
+        let outgoing = self.call.filter(|call| call.is_outgoing).map(|_| Dependency::Apiserver);
+        let dependency = || self.dependency.or(outgoing).map_or("", Dependency::name);
+        if let Some(rule) = self.user_rule.map(|index| &user.all()[index]) {
+            let dependency = rule.dependency().unwrap_or_else(dependency);
+            return Some(Verdict { class: rule.class(), index: rule.class_index, dependency });
+        }
+        let class = match (self.rule, status.and_then(Class::of_status)) {
+            (Some(rule), _) if rule.rank >= Rank::Cause => rule.class,
+            (_, Some(class)) => class,
+            (Some(rule), _) if rule.rank > Rank::Word || has_failed || self.sounds_failed => rule.class,
+            _ if has_failed => Class::Other,
+            _ => return None,
+        };
+        Some(Verdict { dependency: dependency(), ..class.into() })
+    }
+}
+
+impl From<Class> for Verdict<'_> {
+    fn from(class: Class) -> Self {
+        Self { class: class.name(), index: class as usize, dependency: "" }
+    }
+}
+
+/// Whether a phrase is whole words, and the server's own.
+fn stands(text: &str, found: Match, mask: &Mask) -> bool {
+    let (before, phrase) = (&text.as_bytes()[..found.start()], &text.as_bytes()[found.range()]);
+    let starts = !phrase[0].is_ascii_alphanumeric() || !before.last().is_some_and(|&byte| is_word_byte(byte));
+    let ends = !phrase[phrase.len() - 1].is_ascii_alphanumeric() || ends_word(&text[found.end()..]);
+    starts && ends && mask.start_of(found.start()).is_none()
+}
+
+fn ends_word(after: &str) -> bool {
+    !after.bytes().next().is_some_and(|byte| is_word_byte(byte) || byte == b'=')
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn deciding_rule(text: &str) -> Option<&'static Rule> {
+        let arena = Bump::new();
+        let mut evidence = Evidence::default();
+        evidence.read(text, &UserRules::default(), &arena);
+        evidence.rule
+    }
+
+    #[test]
+    fn every_rule_decides_its_examples_and_not_its_near_misses() {
+        for rule in RULES {
+            assert!(!rule.matches.is_empty() && !rule.misses.is_empty(), "{}", rule.id);
+            for text in rule.matches {
+                assert_eq!(deciding_rule(text).map(|found| found.id), Some(rule.id), "{text}");
+            }
+            for text in rule.misses {
+                assert_ne!(deciding_rule(text).map(|found| found.class), Some(rule.class), "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_phrase_is_shadowed_by_another_class() {
+        for (rule, phrase) in RULES.iter().flat_map(|rule| rule.phrases.iter().map(move |phrase| (rule, phrase))) {
+            assert_eq!(deciding_rule(phrase).map(|found| found.class), Some(rule.class), "{phrase}");
+        }
+    }
+
+    #[test]
+    fn no_phrase_counts_inside_a_name_or_a_url() {
+        for phrase in RULES.iter().flat_map(|rule| rule.phrases) {
+            let name = format!("{phrase:?}");
+            for text in [
+                format!("clusterroles {name} was seen"),
+                format!("Message:{:?}", format!("clusterroles {name} was seen")),
+                format!("GET {:?} was seen", format!("/api/v1/pods/{phrase}")),
+                format!("GET /api/v1/pods?x={} was seen", phrase.replace([' ', '"'], "+")),
+            ] {
+                assert_eq!(deciding_rule(&text).map(|found| found.id), None, "{text}");
+            }
+        }
+    }
+}

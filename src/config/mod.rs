@@ -1,0 +1,229 @@
+//! Options. Plugin properties, C API pairs and command flags all become one validated [`Config`].
+
+mod options;
+
+pub use options::{OPTIONS, OptionInfo};
+
+use crate::classify::UserRules;
+use crate::record::{KeyPath, Keys, MAX_STREAM_KEYS};
+use jiff::tz::{Offset, TimeZone};
+use std::fmt;
+
+/// What is wrapped around each line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Envelope {
+    None,
+    Cri,
+    Docker,
+    Auto,
+}
+
+/// What waits for the next call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hold {
+    None,
+    Open,
+    All,
+}
+
+/// When a line is taken for several whose newlines were collapsed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SplitJoined {
+    Off,
+    Auto,
+    On,
+}
+
+/// Checked options, with the rules compiled and the time zone loaded.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub(crate) keys: Keys,
+    pub(crate) keep_original: bool,
+    pub(crate) envelope: Envelope,
+    pub(crate) hold: Hold,
+    pub(crate) flush_timeout_ms: u64,
+    pub(crate) max_entry_bytes: usize,
+    pub(crate) max_held_bytes: usize,
+    pub(crate) max_streams: usize,
+    pub(crate) split_joined: SplitJoined,
+    pub(crate) timezone: TimeZone,
+    pub(crate) set_timestamp: bool,
+    pub(crate) rules: UserRules,
+}
+
+/// Names the key, the value and what is accepted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigError(String);
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ConfigError {}
+
+impl Config {
+    /// Builds a configuration from keys and values, as listed in [`OPTIONS`]. Of a repeated key, the last counts.
+    ///
+    /// This reads `rules_file` and the time zone database. Nothing after it does any I/O.
+    pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, ConfigError> {
+        let given = Given(pairs.into_iter().collect());
+        if let Some((key, _)) = given.0.iter().find(|(key, _)| OptionInfo::named(key).is_none()) {
+            let names: Vec<_> = OPTIONS.iter().map(|option| option.name).collect();
+            return Err(ConfigError(format!("unknown option {key:?}: the options are {}", names.join(", "))));
+        }
+        let text = given.read("key", KeyPath::parse)?;
+        let is_free = |name: &&str| !name.is_empty() && !name.starts_with('$') && *name != text.top;
+        let target = given.read("target_key", |name| Some(name).filter(is_free).map(String::from))?;
+        let rules = match given.read("rules_file", Some)? {
+            "" => UserRules::default(),
+            path => UserRules::load(path).map_err(|cause| ConfigError(format!("rules_file {cause}")))?,
+        };
+        Ok(Self {
+            keys: Keys { text, target, stream: given.read("stream_keys", key_list)? },
+            keep_original: given.read("keep_original", switch)?,
+            envelope: given.read("envelope", envelope)?,
+            hold: given
+                .read("hold", |text| one_of(text, &[("open", Hold::Open), ("all", Hold::All), ("none", Hold::None)]))?,
+            flush_timeout_ms: given.read("flush_timeout_ms", |text| count(text, 3_600_000))? as u64,
+            max_entry_bytes: given.read("max_entry_bytes", size)?,
+            max_held_bytes: given.read("max_held_bytes", size)?,
+            max_streams: given.read("max_streams", |text| count(text, 1_000_000))?,
+            split_joined: given.read("split_joined", split_joined)?,
+            timezone: given.read("timezone", timezone)?,
+            set_timestamp: given.read("set_timestamp", switch)?,
+            rules,
+        })
+    }
+
+    /// The rules from `rules_file`.
+    pub fn user_rules(&self) -> &[crate::UserRule] {
+        self.rules.all()
+    }
+
+    /// The keys that lead to the text, outermost first.
+    pub fn text_path(&self) -> impl Iterator<Item = &str> {
+        [&self.keys.text.top].into_iter().chain(&self.keys.text.below).map(String::as_str)
+    }
+
+    /// The key that the fields go under.
+    pub fn target_key(&self) -> &str {
+        &self.keys.target
+    }
+}
+
+struct Given<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Given<'a> {
+    fn read<T>(&self, name: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Result<T, ConfigError> {
+        let option = OptionInfo::named(name).expect("every option that is read is in the table");
+        let given = self.0.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        let value = given.map_or(option.default, |(_, value)| value.trim());
+        parse(value).ok_or_else(|| ConfigError(format!("bad value {value:?} for {name}: expected {}", option.accepts)))
+    }
+}
+
+fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Option<T> {
+    choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, choice)| *choice)
+}
+
+fn switch(text: &str) -> Option<bool> {
+    one_of(text, &[("on", true), ("true", true), ("yes", true), ("off", false), ("false", false), ("no", false)])
+}
+
+fn envelope(text: &str) -> Option<Envelope> {
+    one_of(
+        text,
+        &[("none", Envelope::None), ("cri", Envelope::Cri), ("docker", Envelope::Docker), ("auto", Envelope::Auto)],
+    )
+}
+
+fn split_joined(text: &str) -> Option<SplitJoined> {
+    one_of(text, &[("auto", SplitJoined::Auto)])
+        .or(switch(text).map(|on| if on { SplitJoined::On } else { SplitJoined::Off }))
+}
+
+fn count(text: &str, max: usize) -> Option<usize> {
+    text.parse().ok().filter(|count| (1..=max).contains(count))
+}
+
+fn size(text: &str) -> Option<usize> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let shift = match unit.to_ascii_uppercase().as_str() {
+        "" | "B" => 0,
+        "K" | "KB" | "KIB" => 10,
+        "M" | "MB" | "MIB" => 20,
+        "G" | "GB" | "GIB" => 30,
+        _ => return None,
+    };
+    Some(count(digits, 1 << (30 - shift))? << shift)
+}
+
+fn key_list(text: &str) -> Option<Vec<KeyPath>> {
+    let keys: Vec<_> =
+        text.split(',').map(str::trim).filter(|key| !key.is_empty()).map(KeyPath::parse).collect::<Option<_>>()?;
+    (keys.len() <= MAX_STREAM_KEYS).then_some(keys)
+}
+
+fn timezone(text: &str) -> Option<TimeZone> {
+    if text.eq_ignore_ascii_case("UTC") || text == "Z" {
+        return Some(TimeZone::UTC);
+    }
+    if !text.starts_with(['+', '-']) {
+        return TimeZone::get(text).ok().filter(|zone| !zone.is_unknown());
+    }
+    let offset = jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(text).ok()?.to_fixed_offset().ok()?;
+    (offset.seconds().abs() <= Offset::constant(18).seconds()).then(|| TimeZone::fixed(offset))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_value_names_the_key_the_value_and_what_is_accepted() {
+        for (key, value) in [
+            ("key", "$a[b"),
+            ("target_key", "log"),
+            ("keep_original", "maybe"),
+            ("envelope", "podman"),
+            ("stream_keys", "a,b,c,d,e,f,g,h,i"),
+            ("hold", ""),
+            ("flush_timeout_ms", "-1"),
+            ("max_entry_bytes", "0"),
+            ("max_held_bytes", "99999999999999999999G"),
+            ("max_streams", "1.5"),
+            ("split_joined", "2"),
+            ("timezone", "Mars/Olympus"),
+            ("timezone", "+25:00"),
+            ("set_timestamp", "1h"),
+        ] {
+            let message = Config::from_pairs([(key, value)]).unwrap_err().to_string();
+            assert_eq!(
+                message,
+                format!("bad value {value:?} for {key}: expected {}", OptionInfo::named(key).unwrap().accepts)
+            );
+        }
+    }
+
+    #[test]
+    fn an_unknown_key_lists_the_known_ones() {
+        let message = Config::from_pairs([("holt", "all")]).unwrap_err().to_string();
+        assert!(message.starts_with(r#"unknown option "holt": the options are key, target_key, "#), "{message}");
+    }
+
+    #[test]
+    fn values_are_read_as_fluent_bit_users_write_them() {
+        let pairs = [
+            ("Max_Entry_Bytes", "2kb"),
+            ("keep_original", "False"),
+            ("timezone", "-0330"),
+            ("stream_keys", "a, $b['c']"),
+        ];
+        let config = Config::from_pairs(pairs).unwrap();
+        assert_eq!((config.max_entry_bytes, config.max_held_bytes, config.keep_original), (2048, 16 << 20, false));
+        assert_eq!(config.timezone.to_fixed_offset().unwrap().seconds(), -12_600);
+        assert_eq!(config.keys.stream[1], KeyPath { top: "b".into(), below: vec!["c".into()] });
+    }
+}

@@ -1,0 +1,267 @@
+//! The work of one call: takes the events of a chunk, unwraps their lines and feeds each to its stream.
+
+use super::outbox::Outbox;
+use super::output::Output;
+use super::writer::{Writer, recycle};
+use crate::config::{Envelope, Hold, SplitJoined};
+use crate::envelope::container::{self, Unwrapped};
+use crate::envelope::{colour, prefix};
+use crate::merge::{Call, Carrier, Context, Due, Line, Merger, Sink, Stream, StreamId, Verbatim};
+use crate::parse::json;
+use crate::parse::line::{self, LineKind};
+use crate::record::{Event, Record};
+use crate::stats::Reason;
+use bumpalo::Bump;
+
+/// Buffers that intake keeps from call to call.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    pub keys: StreamKey,
+    arena: Bump,
+    uncoloured: Vec<u8>,
+}
+
+/// The key of the stream that was looked up last, and the answer.
+#[derive(Debug, Default)]
+pub struct StreamKey {
+    key: Vec<u8>,
+    source_length: usize,
+    /// The writer's part of the next key.
+    next: Vec<u8>,
+    found: Option<Option<StreamId>>,
+}
+
+impl StreamKey {
+    pub fn start(&mut self, source: super::Source) {
+        self.next.clear();
+        source.encode(&mut self.next);
+        if self.next != self.source() {
+            self.key.clone_from(&self.next);
+            (self.source_length, self.found) = (self.key.len(), None);
+        }
+    }
+
+    pub fn source(&self) -> &[u8] {
+        &self.key[..self.source_length]
+    }
+
+    /// To be called whenever a stream is removed.
+    pub fn forget(&mut self) {
+        self.found = None;
+    }
+
+    /// `extra` is the envelope's stream or the prefix's writer.
+    #[inline]
+    fn find(&mut self, record: &Record, keys: usize, extra: &[u8], merger: &Merger) -> Option<StreamId> {
+        self.next.clear();
+        for (index, value) in record.stream[..keys].iter().chain([&extra]).enumerate() {
+            if !value.is_empty() {
+                self.next.extend_from_slice(&((value.len() as u64) << 8 | index as u64).to_le_bytes());
+                self.next.extend_from_slice(value);
+            }
+        }
+        let last = &self.key[self.source_length..];
+        match self.found {
+            Some(found) if last.len() == self.next.len() && (last.is_empty() || last == self.next) => found,
+            _ => {
+                self.key.truncate(self.source_length);
+                self.key.extend_from_slice(&self.next);
+                *self.found.insert(merger.find(&self.key))
+            }
+        }
+    }
+
+    /// Creates the stream that was not found.
+    fn create(&mut self, merger: &mut Merger) -> StreamId {
+        let id = merger.create(&self.key, self.source_length);
+        self.found = Some(Some(id));
+        id
+    }
+}
+
+pub struct Intake<'a, 'w> {
+    pub writer: &'a mut Writer<'w>,
+    pub merger: &'a mut Merger,
+    pub outbox: &'a mut Outbox,
+    pub keys: &'a mut StreamKey,
+    pub now: u64,
+    pub is_in_group: bool,
+    pub saw_group: bool,
+}
+
+impl Scratch {
+    /// The keys, and the buffers that [`Intake::chunk`] takes.
+    pub fn split(&mut self) -> (&mut StreamKey, Buffers<'_>) {
+        (&mut self.keys, Buffers { arena: &mut self.arena, uncoloured: &mut self.uncoloured })
+    }
+}
+
+pub struct Buffers<'a> {
+    arena: &'a mut Bump,
+    uncoloured: &'a mut Vec<u8>,
+}
+
+impl<'w> Intake<'_, 'w> {
+    /// Takes events off `rest` until it is empty or unreadable. An event comes off only when it has been handled.
+    #[inline]
+    pub fn chunk(&mut self, rest: &mut &[u8], buffers: &mut Buffers) {
+        let config = self.writer.config;
+        let mut record = Record::default();
+        while let Some(event) = record.read(rest, &config.keys) {
+            match (event, record.text) {
+                (Event::Record, Some(text)) if !record.has_target => self.text(&record, text, buffers),
+                (Event::Record, _) => self.no_line(Some(&record), record.raw),
+                (Event::Unknown, _) => self.no_line(None, record.raw),
+                (Event::GroupStart | Event::GroupEnd, _) => self.marker(event, record.raw),
+            }
+            *rest = &rest[record.raw.len()..];
+            if self.merger.is_over_limit(config) {
+                self.shed();
+            }
+        }
+        if buffers.uncoloured.capacity() > config.max_entry_bytes {
+            *buffers.uncoloured = Vec::new();
+        }
+    }
+
+    #[inline]
+    fn text(&mut self, record: &Record, text: &[u8], buffers: &mut Buffers) {
+        super::fault::strike(text, b"merge");
+        let envelope = self.writer.config.envelope;
+        let (carrier, verbatim) = (Carrier::Record(record, None), Verbatim::Event(record.raw));
+        if envelope == Envelope::None {
+            return self.line(record, &[], &Line::new(text, carrier, verbatim));
+        }
+        // With both of these keys, a record has been unwrapped already, and its text is the program's own.
+        if !(record.has_time_key && record.has_stream_key) {
+            let wrapped = line::trim(text);
+            if envelope != Envelope::Docker
+                && let Some(unwrapped) = container::cri(wrapped)
+            {
+                return self.unwrapped(record, &unwrapped);
+            }
+            if envelope != Envelope::Cri && wrapped.starts_with(b"{") {
+                recycle(buffers.arena);
+                if let Some(unwrapped) = container::docker(wrapped, buffers.arena) {
+                    return self.unwrapped(record, &unwrapped);
+                }
+            }
+        }
+        match envelope {
+            Envelope::Auto => {
+                self.maybe_prefixed(record, Line::new(colour::strip(text, buffers.uncoloured), carrier, verbatim))
+            }
+            _ => self.line(record, &[], &Line::new(text, carrier, verbatim)),
+        }
+    }
+
+    #[inline]
+    fn unwrapped(&mut self, record: &Record, unwrapped: &Unwrapped) {
+        let Unwrapped { wrapper, text, is_partial } = unwrapped;
+        let line = Line::new(text, Carrier::Record(record, Some(wrapper)), Verbatim::Text(text));
+        if *is_partial {
+            let id = self.find(record, wrapper.stream).unwrap_or_else(|| self.keys.create(self.merger));
+            self.feed(id, |stream, cx| stream.push_part(&line, cx));
+        } else {
+            self.line(record, wrapper.stream, &line);
+        }
+    }
+
+    /// A prefix counts if what follows it is klog, or if its writer is known.
+    fn maybe_prefixed(&mut self, record: &Record, mut line: Line) {
+        if !line.kind.stands_alone() {
+            for prefix in prefix::readings(line.text) {
+                let kind = LineKind::of(prefix.rest);
+                let is_klog = if kind == LineKind::Json { json::is_entry(prefix.rest) } else { kind.stands_alone() };
+                if is_klog || self.find(record, prefix.writer).is_some() {
+                    let line = Line { kind, text: prefix.rest, prefix: prefix.text, seconds: prefix.seconds, ..line };
+                    return self.line(record, prefix.writer, &line);
+                }
+                if prefix.is_journal {
+                    line.kind = LineKind::Foreign;
+                    // After a full date, the same words can be a message that `kubectl logs` stamped.
+                    if prefix.seconds.is_none() {
+                        break;
+                    }
+                }
+            }
+        }
+        self.line(record, &[], &line);
+    }
+
+    #[inline]
+    fn line(&mut self, record: &Record, writer: &[u8], line: &Line) {
+        let id = match self.find(record, writer) {
+            Some(id) => id,
+            None if line.kind.stands_alone() || self.writer.config.split_joined == SplitJoined::On => {
+                self.keys.create(self.merger)
+            }
+            None => return self.writer.pass(line),
+        };
+        self.feed(id, |stream, cx| stream.push(line, cx));
+    }
+
+    /// What came before an event with no line in it still leaves before it.
+    fn no_line(&mut self, record: Option<&Record>, event: &[u8]) {
+        if let Some(id) = record.map_or(self.keys.found.flatten(), |record| self.find(record, &[])) {
+            self.feed(id, |stream, cx| stream.interrupt(cx));
+        }
+        self.writer.pass_event(event);
+    }
+
+    /// A group's attributes belong to the records between its markers, so no line may cross one.
+    #[cold]
+    fn marker(&mut self, event: Event, raw: &[u8]) {
+        let streams: Vec<_> =
+            self.merger.streams().filter(|id| self.merger.source(*id) == self.keys.source()).collect();
+        self.release(&streams, Due::All, Reason::Group);
+        self.remove(&streams);
+        self.writer.output.pass(raw);
+        (self.is_in_group, self.saw_group) = (event == Event::GroupStart, true);
+    }
+
+    #[inline]
+    fn find(&mut self, record: &Record, writer: &[u8]) -> Option<StreamId> {
+        self.keys.find(record, self.writer.config.keys.stream.len(), writer, self.merger)
+    }
+
+    #[inline]
+    fn feed(&mut self, id: StreamId, push: impl FnOnce(&mut Stream, &mut Context<Writer<'w>>)) {
+        self.merger.feed(id, Call { config: self.writer.config, sink: self.writer, now: self.now }, push);
+    }
+
+    pub fn end(&mut self, hold: Hold, reason: Reason) {
+        let (hold, reason) = if self.is_in_group { (Hold::None, Reason::Group) } else { (hold, reason) };
+        self.merger.end_call(hold, reason, Call { config: self.writer.config, sink: self.writer, now: self.now });
+    }
+
+    #[cold]
+    fn shed(&mut self) {
+        let surplus = self.merger.surplus_streams(self.writer.config);
+        self.release(&surplus, Due::All, Reason::Streams);
+        self.remove(&surplus);
+        if let Some(due) = self.merger.surplus_bytes(self.writer.config) {
+            self.release(&self.merger.due(due), due, Reason::HeldBytes);
+        }
+    }
+
+    /// Releases into this call's output, or into the outbox for streams of other sources.
+    fn release(&mut self, streams: &[StreamId], due: Due, reason: Reason) {
+        let (config, now) = (self.writer.config, self.now);
+        for group in self.merger.by_source(streams.to_vec()) {
+            if self.merger.source(group[0]) == self.keys.source() {
+                self.merger.release(&group, due, reason, Call { config, sink: self.writer, now });
+                continue;
+            }
+            let mut records = Vec::new();
+            let sink = &mut Writer { output: Output::new(&mut records, &[]), desk: self.writer.desk, config };
+            self.merger.release(&group, due, reason, Call { config, sink, now });
+            self.outbox.add(self.merger.source(group[0]), &records);
+        }
+    }
+
+    fn remove(&mut self, streams: &[StreamId]) {
+        streams.iter().for_each(|id| _ = self.merger.remove(*id));
+        self.keys.forget();
+    }
+}

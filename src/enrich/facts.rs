@@ -1,0 +1,137 @@
+//! Everything that is known about one entry. An empty string is an unknown value.
+
+use crate::classify::Verdict;
+use crate::parse::header::Severity;
+use crate::parse::request::Request;
+use crate::parse::trace::Item;
+use bumpalo::Bump;
+use bumpalo::collections::Vec;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Log,
+    Trace,
+    RequestLog,
+    Crash,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TraceKind {
+    Request,
+    Storage,
+    Webhook,
+    Other,
+}
+
+/// Where a trace's time went, in milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Shares {
+    pub storage: f64,
+    pub webhook: f64,
+    pub response: f64,
+}
+
+pub struct Facts<'a> {
+    pub kind: Kind,
+    pub severity: Option<Severity>,
+    /// Microseconds since the Unix epoch.
+    pub time: Option<i64>,
+    pub pid: Option<u64>,
+    pub file: &'a str,
+    pub line: Option<u64>,
+    pub source: &'a str,
+    pub message: &'a str,
+    pub prefix: &'a str,
+    pub latency_ms: Option<f64>,
+    pub request: Request<'a>,
+    pub url: &'a str,
+    pub audit_id: &'a str,
+    pub client: &'a str,
+    pub user_agent: &'a str,
+    pub status: Option<u64>,
+    pub error: &'a str,
+    pub verdict: Option<Verdict<'a>>,
+    pub webhook: &'a str,
+    pub fail_open: Option<bool>,
+    pub kv: Vec<'a, (&'a str, &'a str)>,
+    pub trace: Option<&'a mut TraceFacts<'a>>,
+    pub incomplete: bool,
+    pub continued: bool,
+    pub truncated: bool,
+    /// The text says more than the fields do: a stack, or something that fitted no grammar.
+    pub needs_text: bool,
+}
+
+#[derive(Default)]
+pub struct TraceFacts<'a> {
+    pub id: u64,
+    pub name: &'a str,
+    pub kind: Option<TraceKind>,
+    pub steps: &'a mut [Item<'a>],
+    pub slowest_step: Option<(&'a str, f64)>,
+    pub shares: Option<Shares>,
+}
+
+impl<'a> Facts<'a> {
+    #[inline]
+    pub fn new(arena: &'a Bump) -> Self {
+        Self {
+            kind: Kind::Log,
+            severity: None,
+            time: None,
+            pid: None,
+            file: "",
+            line: None,
+            source: "",
+            message: "",
+            prefix: "",
+            latency_ms: None,
+            request: Request::default(),
+            url: "",
+            audit_id: "",
+            client: "",
+            user_agent: "",
+            status: None,
+            error: "",
+            verdict: None,
+            webhook: "",
+            fail_open: None,
+            kv: Vec::new_in(arena),
+            trace: None,
+            incomplete: false,
+            continued: false,
+            truncated: false,
+            needs_text: false,
+        }
+    }
+}
+
+/// What the later parts of an entry repeat of its first.
+#[derive(Clone, Debug, Default)]
+pub struct Lead {
+    kind: Kind,
+    severity: Option<Severity>,
+    time: Option<i64>,
+    pid: Option<u64>,
+    line: Option<u64>,
+    source: String,
+    file_length: usize,
+}
+
+impl Lead {
+    pub fn remember(&mut self, facts: &Facts) {
+        let mut source = std::mem::take(&mut self.source);
+        source.clear();
+        source.push_str(facts.source);
+        let Facts { kind, severity, time, pid, line, .. } = *facts;
+        *self = Self { kind, severity, time, pid, line, source, file_length: facts.file.len() };
+    }
+
+    pub fn repeat<'a>(&self, facts: &mut Facts<'a>, arena: &'a Bump) {
+        (facts.kind, facts.severity, facts.time) = (self.kind, self.severity, self.time);
+        (facts.pid, facts.line, facts.source) = (self.pid, self.line, arena.alloc_str(&self.source));
+        facts.file = facts.source.get(..self.file_length).unwrap_or_default();
+        facts.continued = true;
+    }
+}

@@ -1,0 +1,163 @@
+//! The fields of a trace.
+
+use super::attribution::{self, kind_of};
+use super::facts::{Kind, TraceFacts, TraceKind};
+use super::{Reading, limits};
+use crate::classify::Dependency;
+use crate::parse::request::{self, Method, Request};
+use crate::parse::trace::{self, Head, Item};
+use crate::parse::{header::Header, json, resources, trace_fields};
+use crate::text::{cut, rcut, split};
+
+impl<'a> Reading<'a> {
+    /// Reads a trace from its first mark on, and returns its start date.
+    pub(super) fn trace(&mut self, text: &'a str, id: u64, has_head: bool) -> Option<i64> {
+        let trace = trace::parse(text, id, has_head, self.arena);
+        let steps = trace.items.into_bump_slice_mut();
+        let mut found = TraceFacts { id, slowest_step: slowest(steps), ..TraceFacts::default() };
+        (self.facts.kind, self.facts.latency_ms) = (Kind::Trace, trace.total);
+        self.facts.needs_text |= trace.has_leftover;
+        if let Some(head) = &trace.head {
+            let kind = kind_of(head.name);
+            (self.facts.message, found.name, found.kind) = (head.name, head.name, Some(kind));
+            found.shares =
+                trace.total.map(|total| attribution::shares(head.name, head.start, total, steps, self.arena));
+            match kind {
+                TraceKind::Request => self.request_fields(head),
+                _ => self.other_fields(head, kind),
+            }
+        }
+        self.failed_steps(steps, found.kind);
+        self.slowest_webhook(steps);
+        found.steps = steps;
+        self.facts.trace = Some(self.arena.alloc(found));
+        trace.head?.date
+    }
+
+    fn request_fields(&mut self, head: &Head<'a>) {
+        let (operation, path) = cut(head.name, b' ').unwrap_or((head.name, ""));
+        let Some(fields) = trace_fields::of_request(head.fields, self.arena) else {
+            self.facts.needs_text = true;
+            return;
+        };
+        let (mut method, mut named) = (Method::parse(operation), Request::default());
+        self.facts.url = path;
+        for (key, value) in fields {
+            match key {
+                "verb" if value == "WATCH" => method = Some(Method::Watch),
+                "verb" if Method::parse(value).is_some() => {}
+                "resource" => named.resource = value,
+                "subresource" => named.subresource = value,
+                "api-group" => named.api_group = value,
+                "api-version" => named.api_version = value,
+                "namespace" => named.namespace = value,
+                "name" => named.name = value,
+                _ => self.common_field(key, value),
+            }
+        }
+        let request = Request::from_path(method, self.facts.url);
+        self.facts.request = match (request.resource, request.name) {
+            ("", _) if !named.resource.is_empty() => {
+                let is_collection = operation == "List" || operation == "Delete" && named.name.is_empty();
+                Request { verb: method.map_or("", |method| method.verb_on(is_collection)), ..named }
+            }
+            // A list of one name has it in the query, which traces leave out.
+            (_, "") => Request { name: named.name, ..request },
+            _ => request,
+        };
+    }
+
+    fn other_fields(&mut self, head: &Head<'a>, kind: TraceKind) {
+        let fields = trace_fields::of_other(head.fields, self.arena);
+        let field = |name: &str| fields.iter().find(|(key, _)| *key == name).map(|(_, value)| *value);
+        let request = match kind {
+            TraceKind::Storage => storage_request(head.name, field),
+            TraceKind::Webhook => field("resource").and_then(|text| webhook_request(text, field("subresource"))),
+            _ => field("url").map(|path| Request::from_path(field("method").and_then(Method::parse), path)),
+        };
+        self.facts.request = request.unwrap_or_default();
+        for &(key, value) in &fields {
+            match key {
+                "resource" | "subresource" | "group" if request.is_some() => {}
+                "webhook" if kind == TraceKind::Webhook => self.facts.webhook = value,
+                "err" | "error" => self.error_value(value),
+                _ => self.common_field(key, value),
+            }
+        }
+    }
+
+    fn common_field(&mut self, key: &'a str, value: &'a str) {
+        match key {
+            "url" => self.facts.url = value,
+            "audit-id" => self.facts.audit_id = value,
+            "client" => self.facts.client = if value == "<nil>" { "" } else { request::host(value) },
+            "user-agent" => self.facts.user_agent = value,
+            _ => limits::add_pair(&mut self.facts, key, value, self.arena),
+        }
+    }
+
+    /// The first step to fail is the innermost, so it is read last.
+    fn failed_steps(&mut self, steps: &[Item<'a>], kind: Option<TraceKind>) {
+        for step in steps.iter().rev().filter(|step| !step.error.is_empty() || step.name.ends_with(" failed")) {
+            self.has_failed = true;
+            self.error_value(step.error);
+            if attribution::is_etcd_call(step.name) {
+                self.evidence.calls(Dependency::Etcd);
+            } else if kind == Some(TraceKind::Webhook) {
+                self.evidence.calls(Dependency::Webhook);
+            }
+        }
+    }
+
+    fn slowest_webhook(&mut self, steps: &[Item<'a>]) {
+        let calls =
+            steps.iter().enumerate().filter(|(_, step)| step.is_nested && kind_of(step.name) == TraceKind::Webhook);
+        // A nested duration runs until printing, so a call's own step is the better measure where there is one.
+        let own_time = |&(index, call): &(usize, &Item)| {
+            steps.get(index + 1).filter(|next| next.depth > call.depth).unwrap_or(call).duration.unwrap_or(0.0) as u64
+        };
+        if let Some((_, call)) = calls.max_by_key(own_time) {
+            let fields = trace_fields::of_other(call.fields, self.arena);
+            self.facts.webhook = fields.iter().find(|(key, _)| *key == "webhook").map_or("", |(_, name)| name);
+        }
+    }
+}
+
+/// Where the steps of a trace lie, for drawing them: when each of `trace.steps` began and ended, in milliseconds
+/// since the trace's start. `text` is its record's text. `None` if that is not a trace with a header and a total.
+pub fn step_spans(text: &str) -> Option<Vec<(f64, f64)>> {
+    let arena = bumpalo::Bump::new();
+    let message = match Header::parse(text.as_bytes()) {
+        Some(header) => &text[header.length.into()..],
+        None => json::parse(text, &arena)?.message,
+    };
+    let trace = trace::parse(message, trace::starts(message.as_bytes())?, true, &arena);
+    let total = trace.total?;
+    let spans = attribution::spans(trace.head?.start, total, &trace.items, &arena);
+    Some(spans.iter().map(|(from, to)| (from.clamp(0.0, total), to.clamp(0.0, total))).collect())
+}
+
+/// The first of the longest items that have no children.
+fn slowest<'a>(steps: &[Item<'a>]) -> Option<(&'a str, f64)> {
+    let is_leaf = |index: usize| steps.get(index + 1).is_none_or(|next| next.depth <= steps[index].depth);
+    let leaves = (0..steps.len()).rev().filter(|&index| is_leaf(index));
+    leaves.filter_map(|index| Some((steps[index].name, steps[index].duration?))).max_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+fn storage_request<'a>(name: &'a str, field: impl Fn(&str) -> Option<&'a str>) -> Option<Request<'a>> {
+    // Before traces had fields, the key or the type was the end of the name.
+    let in_name = || rcut(name, b' ').map(|(_, last)| last);
+    if let Some(key) = field("key").or_else(|| in_name().filter(|last| last.starts_with('/'))) {
+        let is_prefix =
+            (name.starts_with("List") || name.ends_with("List")) && split(name, "recursive=false").is_none();
+        return resources::of_storage_key(key, is_prefix);
+    }
+    resources::of_storage_type(field("resource").or(field("type")).or(in_name().filter(|last| last.starts_with('*')))?)
+}
+
+/// `apps/v1, Resource=deployments`
+fn webhook_request<'a>(text: &'a str, subresource: Option<&'a str>) -> Option<Request<'a>> {
+    let (group_version, resource) = split(text, ", Resource=")?;
+    let (api_group, api_version) = cut(group_version, b'/')?;
+    Some(Request { resource, api_group, api_version, subresource: subresource.unwrap_or(""), ..Request::default() })
+}

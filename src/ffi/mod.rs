@@ -1,0 +1,12 @@
+//! Everything that talks to C, and the only place with `unsafe`: the Fluent Bit plugin and the C API.
+
+mod alloc;
+mod capi;
+mod config_map;
+mod courier;
+mod exports;
+mod filter;
+mod guard;
+mod host;
+mod metrics;
+mod sys;

@@ -1,0 +1,49 @@
+//! Merges and enriches Kubernetes control-plane logs.
+//!
+//! A [`Config`] makes an [`Engine`], which turns chunks of Fluent Bit log events into chunks of enriched ones. The
+//! Fluent Bit filter, the C API and the `klog-filter` command are thin fronts on it.
+//!
+//! ```
+//! use klog_filter::{Config, Engine, Outcome, Source};
+//! use serde_json::{Value, json};
+//!
+//! let line = "E0511 05:40:11.276594       1 status.go:71] etcdserver: request timed out";
+//! let chunk = rmp_serde::to_vec(&json!([[1778478011, {}], {"log": line}]))?;
+//!
+//! let mut engine = Engine::new(Config::from_pairs([("keep_original", "off")])?);
+//! let mut out = Vec::new();
+//! let outcome = engine.process(Source { input: 0, tag: b"kube.apiserver" }, &chunk, 0, &mut out);
+//!
+//! assert_eq!(outcome, Outcome::Rewritten);
+//! let event: Value = rmp_serde::from_slice(&out)?;
+//! assert_eq!(event[1]["klog"]["error_class"], "timeout");
+//! assert_eq!(event[1]["klog"]["dependency"], "etcd");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![deny(unsafe_code)]
+
+mod classify;
+mod config;
+mod engine;
+mod enrich;
+mod envelope;
+#[cfg(feature = "ffi")]
+#[allow(unsafe_code)]
+mod ffi;
+mod merge;
+#[doc(hidden)]
+pub mod msgpack;
+mod output;
+mod parse;
+mod record;
+#[doc(hidden)]
+pub mod stages;
+mod stats;
+mod text;
+
+pub use classify::{RULES, Rule, UserRule};
+pub use config::{Config, ConfigError, OPTIONS, OptionInfo};
+pub use engine::{Engine, Outcome, Source};
+pub use enrich::step_spans;
+pub use stats::Stats;

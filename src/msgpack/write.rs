@@ -1,0 +1,64 @@
+//! Appends MessagePack to a buffer, in the shortest encoding.
+
+use rmp::encode;
+
+/// MessagePack encoders on a byte buffer. `rmp` returns I/O results, which a `Vec` never fails.
+pub trait Append {
+    /// A string. The bytes are written as they are.
+    fn put_str(&mut self, text: &[u8]);
+    /// An unsigned integer.
+    fn put_uint(&mut self, value: u64);
+    /// A 64-bit float.
+    fn put_float(&mut self, value: f64);
+    /// A boolean.
+    fn put_bool(&mut self, value: bool);
+    /// The start of an array of `count` values.
+    fn put_array(&mut self, count: u32);
+    /// The start of a map of `count` pairs.
+    fn put_map(&mut self, count: u32);
+    /// A Fluent Bit event time.
+    fn put_event_time(&mut self, seconds: u32, nanos: u32);
+}
+
+impl Append for Vec<u8> {
+    #[inline(always)]
+    fn put_str(&mut self, text: &[u8]) {
+        match text.len() {
+            length @ 0..32 => self.push(0xa0 | length as u8),
+            length @ 32..256 => self.extend_from_slice(&[0xd9, length as u8]),
+            length => drop(encode::write_str_len(self, length as u32)),
+        }
+        self.extend_from_slice(text);
+    }
+
+    #[inline]
+    fn put_uint(&mut self, value: u64) {
+        let _ = encode::write_uint(self, value);
+    }
+
+    #[inline]
+    fn put_float(&mut self, value: f64) {
+        let _ = encode::write_f64(self, value);
+    }
+
+    #[inline]
+    fn put_bool(&mut self, value: bool) {
+        let _ = encode::write_bool(self, value);
+    }
+
+    #[inline]
+    fn put_array(&mut self, count: u32) {
+        let _ = encode::write_array_len(self, count);
+    }
+
+    #[inline]
+    fn put_map(&mut self, count: u32) {
+        let _ = encode::write_map_len(self, count);
+    }
+
+    #[inline]
+    fn put_event_time(&mut self, seconds: u32, nanos: u32) {
+        let ([a, b, c, d], [e, f, g, h]) = (seconds.to_be_bytes(), nanos.to_be_bytes());
+        self.extend_from_slice(&[0xd7, 0, a, b, c, d, e, f, g, h]);
+    }
+}

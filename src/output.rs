@@ -1,0 +1,200 @@
+//! The one home of the emitted field names: writes facts as MessagePack.
+
+use crate::enrich::{Calendar, Facts, Kind, Shares, TraceFacts, TraceKind};
+use crate::msgpack::Append;
+use crate::parse::trace::Item;
+
+/// A short string literal, encoded at compile time.
+macro_rules! encoded {
+    ($text:literal) => {
+        &const { encode::<{ $text.len() + 1 }>($text) }
+    };
+}
+
+const fn encode<const N: usize>(text: &str) -> [u8; N] {
+    assert!(N <= 32);
+    let mut bytes = [0xa0 | (N - 1) as u8; N];
+    let mut at = 1;
+    while at < N {
+        bytes[at] = text.as_bytes()[at - 1];
+        at += 1;
+    }
+    bytes
+}
+
+/// A map whose size is filled in at its end.
+struct Map<'a> {
+    out: &'a mut Vec<u8>,
+    header: usize,
+    count: u16,
+}
+
+impl<'a> Map<'a> {
+    /// For at most 15 pairs.
+    #[inline(always)]
+    fn small(out: &'a mut Vec<u8>) -> Self {
+        out.push(0x80);
+        Self { header: out.len() - 1, out, count: 0 }
+    }
+
+    #[inline(always)]
+    fn large(out: &'a mut Vec<u8>) -> Self {
+        out.extend_from_slice(&[0xde, 0, 0]);
+        Self { header: out.len() - 1, out, count: 0 }
+    }
+
+    /// Writes a key. The caller writes its value.
+    #[inline(always)]
+    fn key<const N: usize>(&mut self, key: &[u8; N]) -> &mut Vec<u8> {
+        self.count += 1;
+        self.out.extend_from_slice(key);
+        self.out
+    }
+
+    #[inline(always)]
+    fn text<const N: usize>(&mut self, key: &[u8; N], value: &str) {
+        if !value.is_empty() {
+            self.key(key).put_str(value.as_bytes());
+        }
+    }
+
+    #[inline(always)]
+    fn uint<const N: usize>(&mut self, key: &[u8; N], value: Option<u64>) {
+        if let Some(value) = value {
+            self.key(key).put_uint(value);
+        }
+    }
+
+    #[inline(always)]
+    fn float<const N: usize>(&mut self, key: &[u8; N], value: Option<f64>) {
+        if let Some(value) = value {
+            self.key(key).put_float(value);
+        }
+    }
+
+    #[inline(always)]
+    fn flag<const N: usize>(&mut self, key: &[u8; N], value: Option<bool>) {
+        if let Some(value) = value {
+            self.key(key).put_bool(value);
+        }
+    }
+
+    /// No map here has more than 255 pairs, so the count is all in the header's last byte.
+    #[inline(always)]
+    fn end(self) {
+        self.out[self.header] |= self.count as u8;
+    }
+}
+
+/// Writes the value of the target key.
+#[inline]
+pub fn write(facts: &Facts, calendar: &mut Calendar, out: &mut Vec<u8>) {
+    let mut map = Map::large(out);
+    match facts.kind {
+        Kind::Log => map.text(encoded!("kind"), "log"),
+        Kind::Trace => map.text(encoded!("kind"), "trace"),
+        Kind::RequestLog => map.text(encoded!("kind"), "request_log"),
+        Kind::Crash => map.text(encoded!("kind"), "crash"),
+    }
+    map.text(encoded!("severity"), facts.severity.map_or("", |severity| severity.name()));
+    if let Some(micros) = facts.time {
+        map.key(encoded!("time")).put_str(calendar.print(micros));
+    }
+    map.uint(encoded!("pid"), facts.pid);
+    map.text(encoded!("file"), facts.file);
+    map.uint(encoded!("line"), facts.line);
+    map.text(encoded!("source"), facts.source);
+    map.text(encoded!("message"), facts.message);
+    map.text(encoded!("prefix"), facts.prefix);
+    map.float(encoded!("latency_ms"), facts.latency_ms);
+    write_request(facts, &mut map);
+    map.text(encoded!("error"), facts.error);
+    if let Some(verdict) = facts.verdict {
+        map.text(encoded!("error_class"), verdict.class);
+        map.text(encoded!("dependency"), verdict.dependency);
+    }
+    map.text(encoded!("webhook"), facts.webhook);
+    map.flag(encoded!("fail_open"), facts.fail_open);
+    if !facts.kv.is_empty() {
+        let out = map.key(encoded!("kv"));
+        out.put_map(facts.kv.len() as u32);
+        for (key, value) in &facts.kv {
+            out.put_str(key.as_bytes());
+            out.put_str(value.as_bytes());
+        }
+    }
+    if let Some(trace) = &facts.trace {
+        write_trace(trace, facts.latency_ms, map.key(encoded!("trace")));
+    }
+    map.flag(encoded!("incomplete"), facts.incomplete.then_some(true));
+    map.flag(encoded!("continued"), facts.continued.then_some(true));
+    map.flag(encoded!("truncated"), facts.truncated.then_some(true));
+    map.end();
+}
+
+#[inline(always)]
+fn write_request(facts: &Facts, map: &mut Map) {
+    let request = &facts.request;
+    map.text(encoded!("verb"), request.verb);
+    map.text(encoded!("resource"), request.resource);
+    map.text(encoded!("subresource"), request.subresource);
+    map.text(encoded!("api_group"), request.api_group);
+    map.text(encoded!("api_version"), request.api_version);
+    map.text(encoded!("namespace"), request.namespace);
+    map.text(encoded!("name"), request.name);
+    map.text(encoded!("url"), facts.url);
+    map.text(encoded!("audit_id"), facts.audit_id);
+    map.text(encoded!("client"), facts.client);
+    map.text(encoded!("user_agent"), facts.user_agent);
+    map.uint(encoded!("status"), facts.status);
+}
+
+fn write_trace(trace: &TraceFacts, latency: Option<f64>, out: &mut Vec<u8>) {
+    let mut map = Map::small(out);
+    map.text(encoded!("id"), itoa::Buffer::new().format(trace.id));
+    map.text(encoded!("name"), trace.name);
+    let kind = trace.kind.map(|kind| match kind {
+        TraceKind::Request => "request",
+        TraceKind::Storage => "storage",
+        TraceKind::Webhook => "webhook",
+        TraceKind::Other => "other",
+    });
+    map.text(encoded!("kind"), kind.unwrap_or(""));
+    if let (Some(shares), Some(latency)) = (trace.shares, latency) {
+        let spent = |share: f64| (share > 0.0).then_some(share);
+        map.text(encoded!("bottleneck"), bottleneck(shares, latency));
+        map.float(encoded!("storage_ms"), spent(shares.storage));
+        map.float(encoded!("webhook_ms"), spent(shares.webhook));
+        map.float(encoded!("response_ms"), spent(shares.response));
+    }
+    if let Some((name, duration)) = trace.slowest_step {
+        map.text(encoded!("slowest_step"), name);
+        map.float(encoded!("slowest_step_ms"), Some(duration));
+    }
+    if !trace.steps.is_empty() {
+        let out = map.key(encoded!("steps"));
+        out.put_array(trace.steps.len() as u32);
+        trace.steps.iter().for_each(|step| write_step(step, out));
+    }
+    map.end();
+}
+
+fn write_step(step: &Item, out: &mut Vec<u8>) {
+    let mut map = Map::small(out);
+    map.text(encoded!("name"), step.name);
+    map.uint(encoded!("depth"), Some(step.depth.into()));
+    map.float(encoded!("duration_ms"), step.duration);
+    map.text(encoded!("error"), step.error);
+    map.text(encoded!("fields"), step.fields);
+    map.end();
+}
+
+fn bottleneck(Shares { storage, webhook, response }: Shares, latency: f64) -> &'static str {
+    let unexplained = latency - storage - webhook - response;
+    match storage.max(webhook).max(response) {
+        largest if largest < unexplained || largest == 0.0 => "unknown",
+        largest if largest == storage => "storage",
+        largest if largest == webhook => "webhook",
+        _ => "response",
+    }
+}

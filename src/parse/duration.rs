@@ -1,0 +1,68 @@
+//! Go durations: `79.5µs`, `1m35.25s`.
+
+use crate::text::{leading_number, run};
+
+/// The duration in milliseconds. Whole nanoseconds are added up first, so `537.954305ms` is exactly 537.954305.
+pub fn millis(text: &str) -> Option<f64> {
+    let (sign, mut rest) = match text.as_bytes() {
+        [b'-', rest @ ..] => (-1.0, rest),
+        rest => (1.0, rest),
+    };
+    let mut nanos: u64 = 0;
+    loop {
+        let (whole, after) = leading_number(rest)?;
+        let (fraction, after) = match after {
+            [b'.', digits @ ..] => digits.split_at(run(digits, |byte| byte.is_ascii_digit())),
+            _ => (&[][..], after),
+        };
+        let (unit, after): (u64, _) = match after {
+            [b'n', b's', after @ ..] => (1, after),
+            // `us`, the micro sign and the Greek letter.
+            [b'u', b's', after @ ..] | [0xc2, 0xb5, b's', after @ ..] | [0xce, 0xbc, b's', after @ ..] => {
+                (1_000, after)
+            }
+            [b'm', b's', after @ ..] => (1_000_000, after),
+            [b's', after @ ..] => (1_000_000_000, after),
+            [b'm', after @ ..] => (60_000_000_000, after),
+            [b'h', after @ ..] => (3_600_000_000_000, after),
+            _ => return None,
+        };
+        nanos = nanos.checked_add(whole.checked_mul(unit)?)?;
+        let mut place = unit;
+        for digit in fraction {
+            place /= 10;
+            nanos = nanos.checked_add(u64::from(digit - b'0') * place)?;
+        }
+        if after.is_empty() {
+            return Some(sign * nanos as f64 / 1e6);
+        }
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::millis;
+
+    #[test]
+    fn every_unit_is_read_exactly() {
+        for (text, want) in [
+            ("537.954305ms", 537.954305),
+            ("79.5µs", 0.0795),
+            ("800ns", 0.0008),
+            ("1m35.25s", 95250.0),
+            ("1h0m0.5s", 3_600_500.0),
+            ("-3ms", -3.0),
+            ("0s", 0.0),
+        ] {
+            assert_eq!(millis(text), Some(want), "{text}");
+        }
+    }
+
+    #[test]
+    fn other_text_is_refused() {
+        for text in ["", "12", "ms", "1.5x", "NaNms", "1e9s", "999999999999999999h", "1s "] {
+            assert_eq!(millis(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Full dates: RFC 3339 in envelopes, and the start dates that traces print.
+
+use crate::text::{number, run, starts_like, two_digits};
+use jiff::civil::{Date, Time};
+
+const EPOCH: Date = Date::constant(1970, 1, 1);
+const MONTHS: [&[u8; 3]; 12] =
+    [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
+
+/// An instant, and how many bytes spelled it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rfc3339 {
+    pub seconds: i64,
+    pub nanos: u32,
+    pub length: usize,
+}
+
+/// Reads `2026-05-11T05:40:09.000000001Z` from the start of `text`. An offset may lack its colon, as in journals.
+#[inline]
+pub fn rfc3339(text: &[u8]) -> Option<Rfc3339> {
+    if !starts_like(text, b"0000-00-00T00:00:00") {
+        return None;
+    }
+    let pair = |at| two_digits(text, at) as i8;
+    let time = Time::new(pair(11), pair(14), pair(17), 0).ok()?;
+    let local = iso_date(text)? + time.duration_since(Time::MIN).as_secs();
+    let (nanos, zone) = match &text[19..] {
+        [b'.', digits @ ..] => {
+            let (fraction, zone) = digits.split_at(run(digits, |byte| byte.is_ascii_digit()));
+            let kept = &fraction[..fraction.len().min(9)];
+            (number(kept)? as u32 * 10u32.pow(9 - kept.len() as u32), zone)
+        }
+        zone => (0, zone),
+    };
+    let (offset, rest) = match zone {
+        [b'Z', rest @ ..] => (0, rest),
+        [sign @ (b'+' | b'-'), a, b, b':', c, d, rest @ ..] | [sign @ (b'+' | b'-'), a, b, c, d, rest @ ..] => {
+            let seconds = (number(&[*a, *b])? * 3600 + number(&[*c, *d])? * 60) as i64;
+            (if *sign == b'-' { -seconds } else { seconds }, rest)
+        }
+        _ => return None,
+    };
+    Some(Rfc3339 { seconds: local - offset, nanos, length: text.len() - rest.len() })
+}
+
+/// Midnight UTC of the `2026-05-11` that starts `text`, in Unix seconds.
+#[inline]
+pub fn iso_date(text: &[u8]) -> Option<i64> {
+    starts_like(text, b"0000-00-00").then(|| midnight(&text[..4], two_digits(text, 5), two_digits(text, 8)))?
+}
+
+/// Midnight UTC of the `11-May-2026` that starts `text`, in Unix seconds.
+pub fn named_date(text: &[u8]) -> Option<i64> {
+    let [_, _, b'-', a, b, c, b'-', year @ ..] = text.get(..11)? else { return None };
+    let month = MONTHS.iter().position(|name| **name == [*a, *b, *c])?;
+    midnight(year, month as u8 + 1, number(&text[..2])? as u8)
+}
+
+#[inline]
+fn midnight(year: &[u8], month: u8, day: u8) -> Option<i64> {
+    Some(Date::new(number(year)? as i16, month as i8, day as i8).ok()?.duration_since(EPOCH).as_secs())
+}
+
+/// Milliseconds since midnight of the `05:40:04.272` that starts `text`.
+pub fn time_of_day(text: &[u8]) -> Option<u32> {
+    let pair = |at| u32::from(two_digits(text, at));
+    starts_like(text, b"00:00:00.000")
+        .then(|| ((pair(0) * 60 + pair(3)) * 60 + pair(6)) * 1000 + pair(9) * 10 + u32::from(text[11] - b'0'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rfc3339_agrees_with_jiff() {
+        for text in ["2026-05-11T05:40:09.000000001Z", "2024-02-29T23:59:59+05:30", "2021-02-16T12:42:36.059-0100"] {
+            let want: jiff::Timestamp = text.parse().unwrap();
+            let got = rfc3339(format!("{text} rest").as_bytes()).unwrap();
+            assert_eq!(
+                (got.seconds, got.nanos as i32, got.length),
+                (want.as_second(), want.subsec_nanosecond(), text.len())
+            );
+        }
+        for text in ["2026-02-30T00:00:00Z", "2026-05-11T25:00:00Z", "2026-05-11T05:40:09", "2026-05-11T05:40:09.Z"] {
+            assert_eq!(rfc3339(text.as_bytes()), None, "{text}");
+        }
+    }
+}

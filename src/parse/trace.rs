@@ -1,0 +1,210 @@
+//! The two grammars of `k8s.io/utils/trace`.
+//!
+//! ```text
+//! Trace[1]: "name" fields (started: 2019-06-01 06:00:00.44 +0000 UTC) (total time: 812.5ms):     up to 1.18
+//! Trace[1]: [812.4ms] [812.3ms] step fields                                                      END is optional
+//!
+//! Trace[1]: "name" fields (11-May-2026 05:40:04.272) (total time: 5003ms):                       from 1.19
+//! Trace[1]: ["nested" fields 5002ms (05:40:04.272)
+//! Trace[1]:  ---"step" fields 4997ms (05:40:09.272)]
+//! Trace[1]: [5.003081965s] [5.003081965s] END
+//! ```
+//!
+//! Field values are raw and partly a client's choice. So an item runs to the next line with the trace's mark,
+//! and its numbers are read from its end.
+
+use super::{duration, quote, timestamp};
+use crate::text::{cut, leading_number, rcut, rsplit, run, split};
+use bumpalo::Bump;
+use bumpalo::collections::Vec;
+use memchr::{memchr_iter, memrchr};
+
+/// The length of `(11-May-2026 05:40:04.272)`.
+const START_LENGTH: usize = 26;
+/// The length of ` (05:40:04.272)`.
+const CLOCK_LENGTH: usize = 15;
+
+#[derive(Default)]
+pub struct Head<'a> {
+    pub name: &'a str,
+    pub fields: &'a str,
+    /// Midnight of the start date, in Unix seconds.
+    pub date: Option<i64>,
+    /// When it started, in milliseconds since midnight. The old grammar has no use for it.
+    pub start: Option<u32>,
+}
+
+/// When a step ended, or a nested trace started.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum When {
+    Unknown,
+    TimeOfDay(u32),
+    SinceStart(f64),
+}
+
+/// A step or a nested trace.
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    pub name: &'a str,
+    pub depth: u32,
+    pub is_nested: bool,
+    pub duration: Option<f64>,
+    pub when: When,
+    pub fields: &'a str,
+    pub error: &'a str,
+}
+
+pub struct Trace<'a> {
+    pub head: Option<Head<'a>>,
+    pub total: Option<f64>,
+    pub items: Vec<'a, Item<'a>>,
+    /// Some text fitted no grammar.
+    pub has_leftover: bool,
+}
+
+/// The id in a leading `Trace[id]:`, and what follows it.
+#[inline]
+pub fn mark(text: &[u8]) -> Option<(u64, &[u8])> {
+    let (id, rest) = leading_number(text.strip_prefix(b"Trace[")?)?;
+    Some((id, rest.strip_prefix(b"]:")?))
+}
+
+/// The id of the trace that a message starts.
+#[inline]
+pub fn starts(message: &[u8]) -> Option<u64> {
+    mark(message).and_then(|(id, rest)| rest.starts_with(b" \"").then_some(id))
+}
+
+/// Whether a trace's first line is in the grammar that may omit `END`.
+pub fn is_old_head(line: &[u8]) -> bool {
+    let Some(total) = memrchr(b'(', line).filter(|&at| line[at..].starts_with(b"(total time: ")) else { return false };
+    memrchr(b'(', &line[..total]).is_some_and(|start| line[start..].starts_with(b"(started: "))
+}
+
+/// Whether a marked line is a step of the old grammar.
+pub fn is_old_step(line: &[u8]) -> bool {
+    mark(line).is_some_and(|(_, rest)| matches!(rest, [b' ', b'[', b'0'..=b'9', ..]))
+}
+
+/// The length of the `Trace[id]: [d] [d] END` that starts `text`.
+pub fn end_line_length(text: &[u8]) -> Option<usize> {
+    let (_, mut rest) = mark(text)?;
+    for _ in 0..2 {
+        let duration = rest.strip_prefix(b" [")?;
+        rest = duration[run(duration, |byte| !matches!(byte, b']' | b' '))..].strip_prefix(b"]")?;
+    }
+    let rest = rest.strip_prefix(b" END")?;
+    matches!(rest, [] | [b' ', ..]).then_some(text.len() - rest.len())
+}
+
+pub fn is_end(line: &[u8]) -> bool {
+    end_line_length(line).is_some_and(|length| line[length..].trim_ascii().is_empty())
+}
+
+/// Parses a trace from its first mark on. Without `has_head` the text is a run of later lines.
+pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Trace<'a> {
+    let items = Vec::with_capacity_in(4, arena);
+    let mut trace = Trace { head: None, total: None, items, has_leftover: false };
+    let own = |at: usize| mark(&text.as_bytes()[at..]).filter(|(found, _)| *found == id).map(|(_, rest)| rest.len());
+    let ends = memchr_iter(b'\n', text.as_bytes()).filter(|&at| own(at + 1).is_some()).chain([text.len()]);
+    let (mut start, mut depth, mut is_old) = (0, 0, false);
+    for end in ends {
+        match own(start).map(|rest| text[text.len() - rest..end].trim_ascii()) {
+            Some(body) if start == 0 && has_head => is_old = trace.read_head(body, arena),
+            Some(body) if trace.read_item(body, &mut depth, is_old, arena).is_some() => {}
+            _ => trace.has_leftover = true,
+        }
+        start = end + 1;
+    }
+    trace
+}
+
+impl<'a> Trace<'a> {
+    /// Returns whether the grammar is the old one.
+    fn read_head(&mut self, text: &'a str, arena: &'a Bump) -> bool {
+        let (name, rest) = quote::quoted(text, arena).unwrap_or((text.trim_start_matches('"'), ""));
+        let mut head = Head { name, ..Head::default() };
+        let timed = rsplit(rest, "(total time: ").and_then(|(before, after)| Some((before, split(after, "):")?)));
+        let mut is_old = false;
+        if let Some((before, (total, after))) = timed {
+            let before = before.trim_ascii_end();
+            let start = before.len().saturating_sub(START_LENGTH);
+            if let [b'(', stamp @ .., b')'] = &before.as_bytes()[start..]
+                && let Some(date) = timestamp::named_date(stamp)
+            {
+                head.date = Some(date);
+                head.start = stamp.get(12..).and_then(timestamp::time_of_day);
+                head.fields = before[..start].trim_ascii();
+            } else if let Some((fields, stamp)) = rsplit(before, "(started: ") {
+                (head.date, head.fields, is_old) = (timestamp::iso_date(stamp.as_bytes()), fields.trim_ascii(), true);
+            } else {
+                head.fields = before.trim_ascii();
+            }
+            self.total = duration::millis(total).filter(|total| *total >= 0.0);
+            self.has_leftover |= !after.is_empty();
+        } else {
+            (head.fields, self.has_leftover) = (rest.trim_ascii(), true);
+        }
+        self.head = Some(head);
+        is_old
+    }
+
+    fn read_item(&mut self, text: &'a str, depth: &mut u32, is_old: bool, arena: &'a Bump) -> Option<()> {
+        let (is_nested, text) = match text.as_bytes() {
+            [b'-', b'-', b'-', ..] => (false, &text[3..]),
+            [b'[', b'"', ..] => (true, &text[1..]),
+            _ => return self.read_old_step(text, is_old),
+        };
+        let (name, rest) = quote::quoted(text, arena)?;
+        let open = rest.trim_end_matches(']');
+        let (fields, duration, when, closed) = match timing(open) {
+            Some((fields, duration, when)) => (fields, Some(duration), When::TimeOfDay(when), rest.len() - open.len()),
+            None => (rest, None, When::Unknown, 0),
+        };
+        self.has_leftover |= duration.is_none();
+        // A nested trace's fields hold object names and never an error.
+        let (fields, error) = if is_nested { (fields.trim_ascii(), "") } else { split_error(fields.trim_ascii()) };
+        self.items.push(Item { name, depth: *depth, is_nested, duration, when, fields, error });
+        *depth = (*depth + u32::from(is_nested)).saturating_sub(closed as u32);
+        Some(())
+    }
+
+    /// `[since start] [this step] text fields`, which is also the form of every `END`.
+    fn read_old_step(&mut self, text: &'a str, is_old: bool) -> Option<()> {
+        let (since_start, rest) = cut(text.strip_prefix('[')?, b']')?;
+        let (own, text) = cut(rest.strip_prefix(" [")?, b']')?;
+        let (since_start, own, text) = (duration::millis(since_start)?, duration::millis(own)?, text.trim_ascii());
+        if text == "END" && !is_old {
+            // The head has the total cut to whole milliseconds.
+            self.total = Some(since_start).filter(|total| *total >= 0.0);
+            return Some(());
+        }
+        // The name is not quoted: the fields start at the first word with a colon inside it.
+        let name =
+            cut(text, b':').filter(|(_, value)| !value.starts_with(' ')).and_then(|(start, _)| rcut(start, b' '));
+        let name = name.map_or(text, |(name, _)| name);
+        let (fields, error) = split_error(text[name.len()..].trim_ascii());
+        let when = When::SinceStart(since_start);
+        self.items.push(Item { name, depth: 0, is_nested: false, duration: Some(own), when, fields, error });
+        Some(())
+    }
+}
+
+/// Splits `fields 4997ms (05:40:09.272)`.
+fn timing(text: &str) -> Option<(&str, f64, u32)> {
+    let (rest, clock) = text.split_at_checked(text.len().checked_sub(CLOCK_LENGTH)?)?;
+    let when = timestamp::time_of_day(clock.strip_prefix(" (")?.strip_suffix(')')?.as_bytes())?;
+    let (fields, duration) = rcut(rest, b' ')?;
+    Some((fields, duration::millis(duration)?, when))
+}
+
+/// Splits a step's fields from its error, which is always the last of them.
+fn split_error(fields: &str) -> (&str, &str) {
+    let starts = [0].into_iter().chain(memchr_iter(b',', fields.as_bytes()).map(|comma| comma + 1));
+    for at in starts {
+        if let Some(error) = fields[at..].strip_prefix("err:").or_else(|| fields[at..].strip_prefix("error:")) {
+            return (&fields[..at.saturating_sub(1)], if error == "<nil>" { "" } else { error });
+        }
+    }
+    (fields, "")
+}

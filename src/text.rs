@@ -1,0 +1,127 @@
+//! Searching and cutting text. Every delimiter is ASCII, so every cut falls between characters.
+
+use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
+
+/// The text before and after the first `delimiter`.
+#[inline]
+pub fn cut(text: &str, delimiter: u8) -> Option<(&str, &str)> {
+    let at = memchr(delimiter, text.as_bytes())?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// The text before and after the last `delimiter`.
+#[inline]
+pub fn rcut(text: &str, delimiter: u8) -> Option<(&str, &str)> {
+    let at = memrchr(delimiter, text.as_bytes())?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// The text before the first `delimiter`, or all of it.
+#[inline]
+pub fn until(text: &str, delimiter: u8) -> &str {
+    cut(text, delimiter).map_or(text, |(before, _)| before)
+}
+
+/// The text before and after the first `needle`. Unlike `str::split_once`, it builds no searcher.
+#[inline]
+pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
+    let (bytes, needle) = (text.as_bytes(), needle.as_bytes());
+    let at = memchr_iter(*needle.first()?, bytes).find(|&at| bytes[at..].starts_with(needle))?;
+    Some((&text[..at], &text[at + needle.len()..]))
+}
+
+/// The text before and after the last `needle`.
+#[inline]
+pub fn rsplit<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
+    let (bytes, needle) = (text.as_bytes(), needle.as_bytes());
+    let at = memrchr_iter(*needle.first()?, bytes).find(|&at| bytes[at..].starts_with(needle))?;
+    Some((&text[..at], &text[at + needle.len()..]))
+}
+
+/// How many bytes at the start of `bytes` pass `test`.
+#[inline]
+pub fn run(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().position(|&byte| !test(byte)).unwrap_or(bytes.len())
+}
+
+/// The value of 1 to 18 decimal digits and nothing else.
+#[inline]
+pub fn number(digits: &[u8]) -> Option<u64> {
+    leading_number(digits).and_then(|(value, rest)| rest.is_empty().then_some(value))
+}
+
+/// The value of the 1 to 18 decimal digits that start `bytes`, and what follows them.
+#[inline]
+pub fn leading_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let (mut value, mut length) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = bytes.get(length) {
+        if length == 18 {
+            return None;
+        }
+        value = value * 10 + u64::from(digit - b'0');
+        length += 1;
+    }
+    (length > 0).then(|| (value, &bytes[length..]))
+}
+
+/// Whether `bytes` starts like `pattern`, in which `0` stands for any digit.
+#[inline]
+pub fn starts_like<const N: usize>(bytes: &[u8], pattern: &[u8; N]) -> bool {
+    bytes.first_chunk::<N>().is_some_and(|start| {
+        // No early exit, so that the comparison is vectorised.
+        start
+            .iter()
+            .zip(pattern)
+            .fold(true, |all, (byte, want)| all & (byte.wrapping_sub(*want) <= if *want == b'0' { 9 } else { 0 }))
+    })
+}
+
+/// The value of the two bytes at `at`, which the caller knows to be digits.
+#[inline]
+pub fn two_digits(bytes: &[u8], at: usize) -> u8 {
+    (bytes[at] - b'0') * 10 + (bytes[at + 1] - b'0')
+}
+
+/// The largest length up to `limit` that does not end inside a UTF-8 character.
+pub fn floor_boundary(bytes: &[u8], limit: usize) -> usize {
+    if limit >= bytes.len() {
+        return bytes.len();
+    }
+    (limit.saturating_sub(3)..=limit).rev().find(|&at| bytes[at] & 0xc0 != 0x80).unwrap_or(limit)
+}
+
+/// At most `limit` bytes of `text`.
+pub fn shorten(text: &str, limit: usize) -> &str {
+    &text[..floor_boundary(text.as_bytes(), limit)]
+}
+
+/// `bytes` as text, with U+FFFD for what is not UTF-8.
+#[inline]
+pub fn lossy<'a>(bytes: &'a [u8], arena: &'a bumpalo::Bump) -> &'a str {
+    simdutf8::basic::from_utf8(bytes).unwrap_or_else(|_| arena.alloc_str(&String::from_utf8_lossy(bytes)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_digit_matches_exactly_the_digits() {
+        for byte in 0..=255u8 {
+            assert_eq!(starts_like(&[byte, b':'], b"0:"), byte.is_ascii_digit());
+            assert_eq!(starts_like(&[b'7', byte], b"0:"), byte == b':');
+        }
+    }
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        let cuts: Vec<_> = (0..8).map(|limit| shorten("aµ🙂", limit)).collect();
+        assert_eq!(cuts, ["", "a", "a", "aµ", "aµ", "aµ", "aµ", "aµ🙂"]);
+    }
+
+    #[test]
+    fn numbers_do_not_overflow() {
+        assert_eq!(number(b"999999999999999999"), Some(999_999_999_999_999_999));
+        assert_eq!(number(b"99999999999999999999"), None);
+    }
+}
