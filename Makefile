@@ -1,0 +1,84 @@
+CARGO ?= cargo
+PREFIX ?= /usr/local
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+RELEASE := $(TARGET)/release
+PLUGIN := $(RELEASE)/flb-filter_klog.so
+# The library's soname. Only programs that link to the C API look for a file of this name.
+SONAME := flb-in_klog_flush.so
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST := klog-filter-$(VERSION)-linux-$(shell uname -m)
+FUZZ_SECONDS ?= 600
+
+# Tests and benchmarks load the plugin that would be shipped.
+export KLOG_PLUGIN := $(abspath $(PLUGIN))
+
+.PHONY: build demo test test-sinks test-deploy lint bench fuzz header install dist clean
+
+# The plugin is replaced and never overwritten, because a running Fluent Bit may have it mapped.
+build:
+	$(CARGO) build --release --locked
+	@cmp -s $(RELEASE)/libklog_filter.so $(PLUGIN) || install -m 755 $(RELEASE)/libklog_filter.so $(PLUGIN)
+	@ln -sf flb-filter_klog.so $(RELEASE)/$(SONAME)
+
+demo: build
+	@host=$$(echo "$${FLUENT_BIT:-fluent-bit}" | cut -d: -f1); \
+	if command -v "$$host" >/dev/null; then \
+		echo "plugin-conf/sample.log through the plugin, in $$("$$host" --version | head -n 1):" >&2; \
+		KLOG_INPUT=plugin-conf/sample.log "$$host" -q -e "$(KLOG_PLUGIN)" -c plugin-conf/demo.conf; \
+	else \
+		echo "Fluent Bit is not installed, so plugin-conf/sample.log goes through the klog-filter command:" >&2; \
+		$(RELEASE)/klog-filter parse plugin-conf/sample.log; \
+	fi
+
+test: build
+	$(CARGO) test --locked --features fault-injection
+
+test-sinks: build
+	OPENSEARCH_PREFIX="$$(tests/install-server.sh opensearch=3.5.0 "$$OPENSEARCH_PREFIX")" && export OPENSEARCH_PREFIX && \
+	$(CARGO) test --locked --features fault-injection --test sinks
+
+test-deploy:
+	KUBERNETES_PREFIX="$$(tests/install-server.sh kubernetes-server "$$KUBERNETES_PREFIX")" && export KUBERNETES_PREFIX && \
+	$(CARGO) test --locked --features fault-injection --test deploy
+
+lint:
+	$(CARGO) fmt --check
+	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
+	$(CARGO) clippy --locked --all-targets --all-features --test sinks --test deploy -- -D warnings
+	$(CARGO) clippy --locked --no-default-features -- -D warnings
+	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
+	shellcheck .ci/run tests/install-server.sh
+
+# `make bench LOG=file` measures with your own log.
+bench: build
+	$(CARGO) bench --locked --bench engine
+	$(CARGO) bench --locked --bench pipelines -- $(LOG)
+
+# Needs cargo-fuzz and a nightly toolchain.
+fuzz:
+	for target in msgpack envelopes parsers; do \
+		mkdir -p fuzz/corpus/$$target && \
+		$(CARGO) +nightly fuzz run $$target fuzz/corpus/$$target tests/fixtures/shapes tests/fixtures/versions -- \
+			-max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=5 -dict=fuzz/klog.dict || exit 1; \
+	done
+
+header: build
+	cp "$$(ls -t $(RELEASE)/build/klog-filter-*/out/klog_filter.h | head -n 1)" include/
+
+# Builds only if nothing has been built, so that `make && sudo make install` needs no Rust for root.
+install:
+	@test -f $(PLUGIN) || $(MAKE) build
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(RELEASE)/klog-filter
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/lib" $(PLUGIN)
+	ln -sf flb-filter_klog.so "$(DESTDIR)$(PREFIX)/lib/$(SONAME)"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/klog_filter.h
+	find README.md docs plugin-conf -type f -exec install -D -m 644 {} "$(DESTDIR)$(PREFIX)/share/klog-filter/{}" \;
+
+dist: build
+	rm -rf $(TARGET)/dist $(TARGET)/stage
+	$(MAKE) install DESTDIR=$(TARGET)/stage PREFIX=/$(DIST)
+	mkdir -p $(TARGET)/dist
+	tar -C $(TARGET)/stage --sort=name --owner=0 --group=0 -czf $(TARGET)/dist/$(DIST).tar.gz $(DIST)
+
+clean:
+	$(CARGO) clean

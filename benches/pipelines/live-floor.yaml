@@ -1,0 +1,12 @@
+# Floor, one record a call.
+service:
+  flush: 0.2
+  grace: 1
+  log_level: warn
+pipeline:
+  inputs:
+    - name: forward
+      unix_path: ${KLOG_SOCKET}
+  outputs:
+    - name: ${KLOG_OUTPUT}
+      match: klog

@@ -1,0 +1,16 @@
+# Ours, one record a call.
+service:
+  flush: 0.2
+  grace: 1
+  log_level: warn
+pipeline:
+  inputs:
+    - name: forward
+      unix_path: ${KLOG_SOCKET}
+  filters:
+    - name: klog
+      match: klog
+      keep_original: off
+  outputs:
+    - name: ${KLOG_OUTPUT}
+      match: klog

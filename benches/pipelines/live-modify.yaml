@@ -1,0 +1,16 @@
+# Adding one key, one record a call.
+service:
+  flush: 0.2
+  grace: 1
+  log_level: warn
+pipeline:
+  inputs:
+    - name: forward
+      unix_path: ${KLOG_SOCKET}
+  filters:
+    - name: modify
+      match: klog
+      add: cluster production
+  outputs:
+    - name: ${KLOG_OUTPUT}
+      match: klog

@@ -1,0 +1,23 @@
+# Ours, on a plain file.
+includes:
+  - parsers.yaml
+service:
+  flush: 0.2
+  grace: 1
+  log_level: warn
+pipeline:
+  inputs:
+    - name: tail
+      tag: klog
+      path: ${KLOG_INPUT}
+      read_from_head: on
+      exit_on_eof: on
+      buffer_chunk_size: 256k
+      buffer_max_size: 1m
+  filters:
+    - name: klog
+      match: klog
+      keep_original: off
+  outputs:
+    - name: ${KLOG_OUTPUT}
+      match: klog

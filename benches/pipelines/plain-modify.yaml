@@ -1,0 +1,23 @@
+# The least that a stock filter does: add one key.
+includes:
+  - parsers.yaml
+service:
+  flush: 0.2
+  grace: 1
+  log_level: warn
+pipeline:
+  inputs:
+    - name: tail
+      tag: klog
+      path: ${KLOG_INPUT}
+      read_from_head: on
+      exit_on_eof: on
+      buffer_chunk_size: 256k
+      buffer_max_size: 1m
+  filters:
+    - name: modify
+      match: klog
+      add: cluster production
+  outputs:
+    - name: ${KLOG_OUTPUT}
+      match: klog
