@@ -44,8 +44,10 @@ fn regex_run(text: &str) -> impl FnMut() {
     let header = regex::Regex::new(pattern).unwrap();
     move || {
         let parsed = text.lines().filter_map(|line| header.captures(line)).map(|found| {
-            let time = jiff::civil::DateTime::strptime("%Y%m%d %H:%M:%S%.f", format!("2026{}", &found["timestamp"])).unwrap();
-            let fields: BTreeMap<_, _> = header.capture_names().flatten().map(|name| (name.to_owned(), found[name].to_owned())).collect();
+            let time =
+                jiff::civil::DateTime::strptime("%Y%m%d %H:%M:%S%.f", format!("2026{}", &found["timestamp"])).unwrap();
+            let fields: BTreeMap<_, _> =
+                header.capture_names().flatten().map(|name| (name.to_owned(), found[name].to_owned())).collect();
             black_box((time, fields))
         });
         assert!(parsed.count() > 0);
@@ -111,5 +113,8 @@ fn print_ratio() {
     };
     let mut ratios: Vec<_> = (0..21).map(|_| time(&mut theirs) / time(&mut ours)).collect();
     ratios.sort_by(f64::total_cmp);
-    println!("The whole enrichment is {:.1}x ({:.1} to {:.1}) as fast as the header-only regex.", ratios[10], ratios[0], ratios[20]);
+    println!(
+        "The whole enrichment is {:.1}x ({:.1} to {:.1}) as fast as the header-only regex.",
+        ratios[10], ratios[0], ratios[20]
+    );
 }

@@ -54,15 +54,24 @@ fn main() {
         std::process::exit(1);
     };
     let version = String::from_utf8_lossy(&version.stdout);
-    println!("{}, {} interleaved rounds: median (least to most)", version.lines().next().unwrap_or_default(), bench.rounds);
+    println!(
+        "{}, {} interleaved rounds: median (least to most)",
+        version.lines().next().unwrap_or_default(),
+        bench.rounds
+    );
 
     let mixed = match env::args().skip(1).find(|argument| !argument.starts_with('-')) {
         Some(log) => String::from_utf8_lossy(&fs::read(&log).expect(&log)).trim_end().to_owned() + "\n",
         None => common::text("mixed"),
     };
-    let (plain, repeats) = (["plain-klog", "plain-floor", "plain-modify", "plain-stock"], bench.bytes.div_ceil(mixed.len()));
+    let (plain, repeats) =
+        (["plain-klog", "plain-floor", "plain-modify", "plain-stock"], bench.bytes.div_ceil(mixed.len()));
     bench.compare("plain file", &bench.input(&mixed, &mixed, repeats), &plain);
-    bench.compare("CRI file", &bench.input(&common::cri(&mixed), &mixed, repeats), &["cri-klog", "cri-floor", "cri-stock"]);
+    bench.compare(
+        "CRI file",
+        &bench.input(&common::cri(&mixed), &mixed, repeats),
+        &["cri-klog", "cri-floor", "cri-stock"],
+    );
     for workload in &common::WORKLOADS[1..] {
         let text = common::text(workload);
         bench.compare(workload, &bench.input(&text, &text, (bench.bytes / 2).div_ceil(text.len())), &plain[..3]);
@@ -111,7 +120,8 @@ impl Bench {
         println!("  {:<14}{:>10}{:>24}{:>24}{:>24}", "pipeline", "records", "CPU s", "CPU / ours", "peak MB");
         for (pipeline, theirs) in pipelines.iter().zip(&runs) {
             let ratios: Vec<_> = theirs.cpu.iter().zip(&runs[0].cpu).map(|(theirs, ours)| theirs / ours).collect();
-            let (records, cpu, ratio, memory) = (self.count(pipeline, input), spread(&theirs.cpu, 2), spread(&ratios, 2), spread(&theirs.memory, 0));
+            let (records, cpu, ratio, memory) =
+                (self.count(pipeline, input), spread(&theirs.cpu, 2), spread(&ratios, 2), spread(&theirs.memory, 0));
             println!("  {pipeline:<14}{records:>10}{cpu:>24}{ratio:>24}{memory:>24}");
         }
     }
@@ -119,7 +129,10 @@ impl Bench {
     /// Counts the records in a run of its own, and checks that the pipeline lost none.
     fn count(&self, pipeline: &str, input: &Input) -> u64 {
         let output = self.start(pipeline, input, "counter").wait_with_output().unwrap().stdout;
-        let total = String::from_utf8_lossy(&output).rsplit("total = ").next().and_then(|end| end.split(')').next()?.parse().ok());
+        let total = String::from_utf8_lossy(&output)
+            .rsplit("total = ")
+            .next()
+            .and_then(|end| end.split(')').next()?.parse().ok());
         let expected = match pipeline.rsplit('-').next() {
             // Where a call ends inside an entry that is not known to be unfinished, the rest is a record of its own.
             Some("klog") if pipeline == "live-klog" => input.records..=input.lines,
@@ -128,7 +141,9 @@ impl Bench {
             Some("stock") => input.records * 9 / 10..=input.lines,
             _ => input.lines..=input.lines,
         };
-        total.filter(|total| expected.contains(total)).unwrap_or_else(|| panic!("{pipeline} gave {total:?} records, not {expected:?}"))
+        total
+            .filter(|total| expected.contains(total))
+            .unwrap_or_else(|| panic!("{pipeline} gave {total:?} records, not {expected:?}"))
     }
 
     /// Returns the host when it has all its input and is on its way out.
@@ -138,17 +153,21 @@ impl Bench {
         if pipeline.ends_with("klog") {
             command.args(["-e", &self.plugin]);
         }
-        command.args(["-q", "-c", &format!("{pipeline}.yaml")]).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/pipelines"));
+        command
+            .args(["-q", "-c", &format!("{pipeline}.yaml")])
+            .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/pipelines"));
         command.env("KLOG_INPUT", &input.path).env("KLOG_OUTPUT", output).env("KLOG_SOCKET", &socket);
         let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         if pipeline.starts_with("live") {
             // The forward input calls the filters once for each message.
-            let connect = |_| UnixStream::connect(&socket).inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).ok();
+            let connect =
+                |_| UnixStream::connect(&socket).inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).ok();
             let mut stream = (0..500).find_map(connect).expect("the forward input listens");
             std::io::copy(&mut fs::File::open(&input.path).unwrap(), &mut stream).unwrap();
             stream.shutdown(std::net::Shutdown::Write).unwrap();
             let _closed = stream.read(&mut [0]);
-            rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
+            rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM)
+                .unwrap();
         }
         child
     }
@@ -157,5 +176,10 @@ impl Bench {
 fn spread(values: &[f64], decimals: usize) -> String {
     let mut values = values.to_vec();
     values.sort_by(f64::total_cmp);
-    format!("{:.decimals$} ({:.decimals$} to {:.decimals$})", values[values.len() / 2], values[0], values[values.len() - 1])
+    format!(
+        "{:.decimals$} ({:.decimals$} to {:.decimals$})",
+        values[values.len() / 2],
+        values[0],
+        values[values.len() - 1]
+    )
 }

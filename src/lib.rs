@@ -37,6 +37,7 @@ pub mod msgpack;
 mod output;
 mod parse;
 mod record;
+mod scan;
 #[doc(hidden)]
 pub mod stages;
 mod stats;

@@ -2,22 +2,24 @@
 
 use crate::enrich::{Calendar, Facts, Kind, Shares, TraceFacts, TraceKind};
 use crate::msgpack::Append;
+use crate::parse::header::Severity;
 use crate::parse::trace::Item;
 
-/// A short string literal, encoded at compile time.
+/// Short string literals, encoded at compile time: a key, or a key and its value.
 macro_rules! encoded {
-    ($text:literal) => {
-        &const { encode::<{ $text.len() + 1 }>($text) }
+    ($($text:literal),+) => {
+        &const { encode::<{ 0 $(+ $text.len() + 1)+ }>(&[$($text),+]) }
     };
 }
 
-const fn encode<const N: usize>(text: &str) -> [u8; N] {
-    assert!(N <= 32);
-    let mut bytes = [0xa0 | (N - 1) as u8; N];
-    let mut at = 1;
-    while at < N {
-        bytes[at] = text.as_bytes()[at - 1];
-        at += 1;
+const fn encode<const N: usize>(texts: &[&str]) -> [u8; N] {
+    let (mut bytes, mut length, mut index) = ([0; N], 0, 0);
+    while index < texts.len() {
+        let text = texts[index].as_bytes();
+        assert!(text.len() < 32);
+        bytes[length] = 0xa0 | text.len() as u8;
+        bytes.split_at_mut(length + 1).1.split_at_mut(text.len()).0.copy_from_slice(text);
+        (length, index) = (length + 1 + text.len(), index + 1);
     }
     bytes
 }
@@ -49,6 +51,11 @@ impl<'a> Map<'a> {
         self.count += 1;
         self.out.extend_from_slice(key);
         self.out
+    }
+
+    #[inline(always)]
+    fn pair<const N: usize>(&mut self, pair: &[u8; N]) {
+        self.key(pair);
     }
 
     #[inline(always)]
@@ -91,12 +98,17 @@ impl<'a> Map<'a> {
 pub fn write(facts: &Facts, calendar: &mut Calendar, out: &mut Vec<u8>) {
     let mut map = Map::large(out);
     match facts.kind {
-        Kind::Log => map.text(encoded!("kind"), "log"),
-        Kind::Trace => map.text(encoded!("kind"), "trace"),
-        Kind::RequestLog => map.text(encoded!("kind"), "request_log"),
-        Kind::Crash => map.text(encoded!("kind"), "crash"),
+        Kind::Log => map.pair(encoded!("kind", "log")),
+        Kind::Trace => map.pair(encoded!("kind", "trace")),
+        Kind::RequestLog => map.pair(encoded!("kind", "request_log")),
+        Kind::Crash => map.pair(encoded!("kind", "crash")),
     }
-    map.text(encoded!("severity"), facts.severity.map_or("", |severity| severity.name()));
+    match facts.severity {
+        Some(Severity::Info) => map.pair(encoded!("severity", "info")),
+        Some(Severity::Warning) => map.pair(encoded!("severity", "warning")),
+        Some(severity) => map.text(encoded!("severity"), severity.name()),
+        None => {}
+    }
     if let Some(micros) = facts.time {
         map.key(encoded!("time")).put_str(calendar.print(micros));
     }

@@ -1,11 +1,12 @@
 //! Searching and cutting text. Every delimiter is ASCII, so every cut falls between characters.
 
-use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
+use crate::scan;
+use memchr::{memrchr, memrchr_iter};
 
 /// The text before and after the first `delimiter`.
 #[inline]
 pub fn cut(text: &str, delimiter: u8) -> Option<(&str, &str)> {
-    let at = memchr(delimiter, text.as_bytes())?;
+    let at = scan::find(text.as_bytes(), delimiter)?;
     Some((&text[..at], &text[at + 1..]))
 }
 
@@ -26,7 +27,8 @@ pub fn until(text: &str, delimiter: u8) -> &str {
 #[inline]
 pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
     let (bytes, needle) = (text.as_bytes(), needle.as_bytes());
-    let at = memchr_iter(*needle.first()?, bytes).find(|&at| bytes[at..].starts_with(needle))?;
+    let first = *needle.first()?;
+    let at = scan::all(bytes, |block| block.equals(first)).find(|&at| bytes[at..].starts_with(needle))?;
     Some((&text[..at], &text[at + needle.len()..]))
 }
 
@@ -51,7 +53,7 @@ pub fn number(digits: &[u8]) -> Option<u64> {
 }
 
 /// The value of the 1 to 18 decimal digits that start `bytes`, and what follows them.
-#[inline]
+#[inline(always)]
 pub fn leading_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let (mut value, mut length) = (0, 0);
     while let Some(digit @ b'0'..=b'9') = bytes.get(length) {

@@ -13,7 +13,8 @@ fn fixture(name: &str) -> String {
 
 /// One round of a workload's lines.
 pub fn text(workload: &str) -> String {
-    let only = |name: &str, keep: fn(&str) -> bool| fixture(name).split_inclusive('\n').filter(|line| keep(line)).collect();
+    let only =
+        |name: &str, keep: fn(&str) -> bool| fixture(name).split_inclusive('\n').filter(|line| keep(line)).collect();
     match workload {
         "mixed" => fixture("apiserver-start.log"),
         "traces" => only("apiserver-start.log", |line| line.contains("Trace[")),

@@ -1,9 +1,9 @@
 //! The parts of a message that a client chose, where a phrase proves nothing: quoted names, and paths.
 
-use crate::text::run;
+use crate::scan;
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
-use memchr::{memchr2, memchr2_iter};
+use memchr::memchr2_iter;
 use std::ops::Range;
 
 /// A quote after one of these words is the server's own account of a failure.
@@ -22,10 +22,11 @@ impl<'a> Mask<'a> {
         let bytes = text.as_bytes();
         let mut spans = Vec::new_in(arena);
         let mut from = 0;
-        while let Some(at) = memchr2(b'"', b'/', &bytes[from..]).map(|found| from + found) {
+        while let Some(at) = scan::first(bytes, from, |block| block.equals(b'"') | block.equals(b'/')) {
             from = at + 1;
             if bytes[at] == b'/' {
-                from = at + run(&bytes[at..], |byte| !matches!(byte, b' ' | b'"' | b'\n' | b'\t'));
+                from =
+                    scan::first(bytes, at, |block| block.within(0, b' ') | block.equals(b'"')).unwrap_or(bytes.len());
                 // The colon after a path starts the next clause.
                 spans.push(at..from - usize::from(bytes[from - 1] == b':'));
             } else if let Some(end) = chosen_end(text, at) {

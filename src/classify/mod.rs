@@ -1,8 +1,9 @@
-//! Names the cause of a failure, in one pass of one automaton over its text.
+//! Names the cause of a failure, in one pass over its text.
 
 mod class;
 mod clues;
 mod mask;
+mod phrases;
 mod rules;
 mod user;
 
@@ -12,14 +13,13 @@ pub use rules::{RULES, Rule};
 pub use user::{UserRule, UserRules};
 
 use crate::parse::line::starts_stack;
-use aho_corasick::automaton::{Automaton, OverlappingState};
-use aho_corasick::dfa::DFA;
-use aho_corasick::{Input, Match, StartKind};
 use bumpalo::Bump;
 use class::Rank;
 use clues::{CLUES, Clue};
 use mask::Mask;
 use once_cell::sync::Lazy;
+use phrases::Phrases;
+use std::ops::Range;
 
 #[derive(Clone, Copy)]
 enum Meaning {
@@ -27,21 +27,12 @@ enum Meaning {
     Clue(Clue),
 }
 
-struct Phrases {
-    automaton: DFA,
-    meanings: Vec<Meaning>,
-}
-
-static PHRASES: Lazy<Phrases> = Lazy::new(|| {
+static PHRASES: Lazy<Phrases<Meaning>> = Lazy::new(|| {
     let rules = RULES.iter().flat_map(|rule| rule.phrases.iter().map(move |phrase| (*phrase, Meaning::Rule(rule))));
-    let (phrases, meanings): (Vec<_>, _) =
-        rules.chain(CLUES.iter().map(|&(text, clue)| (text, Meaning::Clue(clue)))).unzip();
-    let automaton =
-        DFA::builder().ascii_case_insensitive(true).start_kind(StartKind::Unanchored).prefilter(false).build(phrases);
-    Phrases { automaton: automaton.expect("the table is far below the automaton's limits"), meanings }
+    Phrases::new(rules.chain(CLUES.iter().map(|&(text, clue)| (text, Meaning::Clue(clue)))))
 });
 
-/// Builds the automaton now, so that no filter call has to on a small stack.
+/// Builds the table of phrases now, so that no filter call has to on a small stack.
 pub fn prepare() {
     Lazy::force(&PHRASES);
 }
@@ -71,51 +62,48 @@ pub struct Verdict<'a> {
 
 impl<'a> Evidence<'a> {
     /// Takes in one text, up to any stack in it. Of equal ranks, the text that is read last wins.
+    #[inline]
     pub fn read(&mut self, text: &'a str, user: &UserRules, arena: &'a Bump) {
-        let Phrases { automaton, meanings } = &*PHRASES;
-        let (input, mut state) = (Input::new(text), OverlappingState::start());
         let (mut mask, mut last_rule_end, mut end) = (None, 0, text.len());
-        while let (Ok(()), Some(found)) = (automaton.try_find_overlapping(&input, &mut state), state.get_match()) {
-            let meaning = meanings[found.pattern().as_usize()];
+        PHRASES.search(text.as_bytes(), |found, meaning| {
             if matches!(meaning, Meaning::Clue(Clue::Failure)) && self.sounds_failed {
-                continue;
+                return true;
             }
             let mask = mask.get_or_insert_with(|| Mask::of(text, arena));
             match meaning {
-                Meaning::Clue(Clue::Stack) => {
-                    if starts_stack(&text.as_bytes()[found.start()..]) && mask.start_of(found.start()).is_none() {
-                        (self.has_stack, end) = (true, found.start());
-                        break;
-                    }
+                Meaning::Clue(Clue::Stack)
+                    if starts_stack(&text.as_bytes()[found.start..]) && stands(text, &found, mask) =>
+                {
+                    (self.has_stack, end) = (true, found.start);
+                    return false;
                 }
-                Meaning::Clue(clue) => self.follow(clue, text, found, mask),
-                // Phrases that end together come longest first, and the longest says most.
-                Meaning::Rule(rule) if stands(text, found, mask) => {
+                Meaning::Clue(clue) => self.follow(clue, text, &found, mask),
+                // Of phrases that end together, the longest comes first and says most.
+                Meaning::Rule(rule) if stands(text, &found, mask) => {
                     self.dependency = self.dependency.max(rule.dependency);
-                    if self.rule.is_none_or(|best| {
-                        rule.rank > best.rank || rule.rank == best.rank && found.end() > last_rule_end
-                    }) {
-                        (self.rule, last_rule_end) = (Some(rule), found.end());
+                    if self.rule.is_none_or(|best| (rule.rank, found.end) > (best.rank, last_rule_end)) {
+                        (self.rule, last_rule_end) = (Some(rule), found.end);
                     }
                 }
                 Meaning::Rule(_) => {}
             }
-        }
+            true
+        });
         self.user_rule = user.first_match(&text[..end], self.user_rule);
     }
 
-    fn follow(&mut self, clue: Clue, text: &'a str, found: Match, mask: &Mask) {
-        let after = &text[found.end()..];
+    fn follow(&mut self, clue: Clue, text: &'a str, found: &Range<usize>, mask: &Mask) {
+        let after = &text[found.end..];
         // A webhook's own URL is no API URL.
         let wants_call = self.call.is_none() && self.dependency != Some(Dependency::Webhook);
         match clue {
-            Clue::Port(dependency) if ends_word(after) && clues::is_dialled(text, found.start(), mask) => {
+            Clue::Port(dependency) if ends_word(after) && clues::is_dialled(text, found.start, mask) => {
                 self.calls(dependency);
             }
-            Clue::ApiPath if wants_call && clues::ends_api_prefix(text, found.end()) => {
-                self.call = clues::call(text, found.start(), mask);
+            Clue::ApiPath if wants_call && clues::ends_api_prefix(text, found.end) => {
+                self.call = clues::call(text, found.start, mask);
             }
-            Clue::Uri if wants_call => self.call = clues::call(text, found.end(), mask),
+            Clue::Uri if wants_call => self.call = clues::call(text, found.end, mask),
             _ if !stands(text, found, mask) => {}
             Clue::Failure => self.sounds_failed = true,
             Clue::Calls(dependency) => self.calls(dependency),
@@ -140,6 +128,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// The class, if the entry reports a failure. `has_failed` says that something other than its words shows one.
+    #[inline]
     pub fn verdict(&self, has_failed: bool, status: Option<u64>, user: &'a UserRules) -> Option<Verdict<'a>> {
         let outgoing = self.call.filter(|call| call.is_outgoing).map(|_| Dependency::Apiserver);
         let dependency = || self.dependency.or(outgoing).map_or("", Dependency::name);
@@ -164,12 +153,10 @@ impl From<Class> for Verdict<'_> {
     }
 }
 
-/// Whether a phrase is whole words, and the server's own.
-fn stands(text: &str, found: Match, mask: &Mask) -> bool {
-    let (before, phrase) = (&text.as_bytes()[..found.start()], &text.as_bytes()[found.range()]);
-    let starts = !phrase[0].is_ascii_alphanumeric() || !before.last().is_some_and(|&byte| is_word_byte(byte));
-    let ends = !phrase[phrase.len() - 1].is_ascii_alphanumeric() || ends_word(&text[found.end()..]);
-    starts && ends && mask.start_of(found.start()).is_none()
+/// Whether a phrase ends with a whole word, and is the server's own.
+fn stands(text: &str, found: &Range<usize>, mask: &Mask) -> bool {
+    let is_whole = !text.as_bytes()[found.end - 1].is_ascii_alphanumeric() || ends_word(&text[found.end..]);
+    is_whole && mask.start_of(found.start).is_none()
 }
 
 fn ends_word(after: &str) -> bool {

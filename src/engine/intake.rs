@@ -51,8 +51,17 @@ impl StreamKey {
     }
 
     /// `extra` is the envelope's stream or the prefix's writer.
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, record: &Record, keys: usize, extra: &[u8], merger: &Merger) -> Option<StreamId> {
+        match self.found {
+            Some(found) if !record.has_stream_values && extra.is_empty() && self.key.len() == self.source_length => {
+                found
+            }
+            _ => self.find_writer(record, keys, extra, merger),
+        }
+    }
+
+    fn find_writer(&mut self, record: &Record, keys: usize, extra: &[u8], merger: &Merger) -> Option<StreamId> {
         self.next.clear();
         for (index, value) in record.stream[..keys].iter().chain([&extra]).enumerate() {
             if !value.is_empty() {

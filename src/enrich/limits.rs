@@ -44,14 +44,17 @@ pub fn add_pair<'a>(facts: &mut Facts<'a>, key: &'a str, value: &'a str, arena: 
 }
 
 fn clean_key<'a>(key: &'a str, arena: &'a Bump) -> &'a str {
-    let has_name = key.bytes().any(|byte| byte.is_ascii_alphanumeric());
-    if !has_name {
-        return "key";
-    }
-    if key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+    if key.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) && key.bytes().all(is_key_byte) {
         return key;
     }
+    if !key.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
+        return "key";
+    }
     String::from_iter_in(key.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }), arena).into_bump_str()
+}
+
+fn is_key_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// Cuts fields until the record fits. `parsed` is the length of the text they came from; `rest` is all else in it.

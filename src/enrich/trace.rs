@@ -42,6 +42,7 @@ impl<'a> Reading<'a> {
         };
         let (mut method, mut named) = (Method::parse(operation), Request::default());
         self.facts.url = path;
+        self.facts.kv.reserve(4);
         for (key, value) in fields {
             match key {
                 "verb" if value == "WATCH" => method = Some(Method::Watch),

@@ -1,18 +1,18 @@
 //! Terminal colour codes, which stay in text that was copied or redirected.
 
+use crate::scan;
 use crate::text::run;
-use memchr::memchr;
 
 const ESCAPE: u8 = 0x1b;
 
 /// `text` without its `ESC[…m` and `ESC[K` sequences. `scratch` is used only if there are any.
 #[inline]
 pub fn strip<'a>(mut text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
-    if memchr(ESCAPE, text).is_none() {
+    if scan::find(text, ESCAPE).is_none() {
         return text;
     }
     scratch.clear();
-    while let Some(at) = memchr(ESCAPE, text) {
+    while let Some(at) = scan::find(text, ESCAPE) {
         let length = code_length(&text[at..]);
         scratch.extend_from_slice(&text[..at + usize::from(length.is_none())]);
         text = &text[at + length.unwrap_or(1)..];

@@ -11,7 +11,6 @@ use crate::parse::{structured, trace};
 use crate::record::Frame;
 use crate::stats::Reason;
 use crate::text::floor_boundary;
-use memchr::memchr;
 
 /// Buffers larger than this are not kept for the next entry.
 const MAX_IDLE_CAPACITY: usize = 4 << 10;
@@ -225,5 +224,5 @@ impl Entry {
 
 #[inline]
 fn first_line(text: &[u8]) -> &[u8] {
-    &text[..memchr(b'\n', text).unwrap_or(text.len())]
+    &text[..crate::scan::find(text, b'\n').unwrap_or(text.len())]
 }

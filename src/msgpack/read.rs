@@ -52,20 +52,61 @@ impl<'a> Reader<'a> {
     /// The next token.
     #[inline(always)]
     pub fn token(&mut self) -> Option<Token<'a>> {
-        // The encodings that log events are made of, ahead of the general case.
-        let [first] = self.fixed()?;
-        Some(match first {
-            0xa0..=0xbf => Token::Str(self.take(usize::from(first & 0x1f))?),
-            0x80..=0x8f => Token::Map(u32::from(first & 0x0f)),
-            0x90..=0x9f => Token::Array(u32::from(first & 0x0f)),
-            0xd9 => Token::Str(self.sized::<1>()?),
-            0xd7 => self.ext(8)?,
-            0xdf => Token::Map(self.uint::<4>()? as u32),
-            _ => return self.any_token(first),
-        })
+        match self.str() {
+            Some(text) => Some(Token::Str(text)),
+            None => self.any_token(),
+        }
     }
 
-    fn any_token(&mut self, first: u8) -> Option<Token<'a>> {
+    /// The next token if it is a string. Otherwise nothing is read.
+    #[inline(always)]
+    pub fn str(&mut self) -> Option<&'a [u8]> {
+        let (length, rest) = match self.rest {
+            [first @ 0xa0..=0xbf, rest @ ..] => (u32::from(first & 0x1f), rest),
+            [0xd9, length, rest @ ..] => (u32::from(*length), rest),
+            [0xda, a, b, rest @ ..] => (u16::from_be_bytes([*a, *b]).into(), rest),
+            [0xdb, a, b, c, d, rest @ ..] => (u32::from_be_bytes([*a, *b, *c, *d]), rest),
+            _ => return None,
+        };
+        let (text, rest) = rest.split_at_checked(length as usize)?;
+        self.rest = rest;
+        Some(text)
+    }
+
+    /// The size of the next token if it starts an array. Otherwise nothing is read.
+    #[inline(always)]
+    pub fn array(&mut self) -> Option<u32> {
+        self.container::<0x90, 0xdc, 0xdd>()
+    }
+
+    /// The size of the next token if it starts a map. Otherwise nothing is read.
+    #[inline(always)]
+    pub fn map(&mut self) -> Option<u32> {
+        self.container::<0x80, 0xde, 0xdf>()
+    }
+
+    #[inline(always)]
+    fn container<const FIX: u8, const WIDE: u8, const WIDEST: u8>(&mut self) -> Option<u32> {
+        let (count, rest) = match self.rest {
+            [first, rest @ ..] if first & 0xf0 == FIX => (u32::from(first & 0x0f), rest),
+            [first, a, b, c, d, rest @ ..] if *first == WIDEST => (u32::from_be_bytes([*a, *b, *c, *d]), rest),
+            [first, a, b, rest @ ..] if *first == WIDE => (u16::from_be_bytes([*a, *b]).into(), rest),
+            _ => return None,
+        };
+        self.rest = rest;
+        Some(count)
+    }
+
+    /// The seconds of the next token if it is an event time in its usual encoding. Otherwise nothing is read.
+    #[inline(always)]
+    pub fn event_time(&mut self) -> Option<u32> {
+        let [0xd7, 0, a, b, c, d, _, _, _, _, rest @ ..] = self.rest else { return None };
+        self.rest = rest;
+        Some(u32::from_be_bytes([*a, *b, *c, *d]))
+    }
+
+    fn any_token(&mut self) -> Option<Token<'a>> {
+        let [first] = self.fixed()?;
         Some(match Marker::from_u8(first) {
             Marker::Null => Token::Nil,
             Marker::True => Token::Bool(true),
@@ -117,7 +158,9 @@ impl<'a> Reader<'a> {
         Some(first)
     }
 
-    fn skip(&mut self, mut values: u64) -> Option<()> {
+    /// Reads this many whole values.
+    #[inline]
+    pub fn skip(&mut self, mut values: u64) -> Option<()> {
         while values > 0 {
             values = (values - 1).checked_add(children(self.token()?))?;
         }

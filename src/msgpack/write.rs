@@ -31,9 +31,14 @@ impl Append for Vec<u8> {
         self.extend_from_slice(text);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_uint(&mut self, value: u64) {
-        let _ = encode::write_uint(self, value);
+        match value {
+            ..0x80 => self.push(value as u8),
+            0x80..0x100 => self.extend_from_slice(&[0xcc, value as u8]),
+            0x100..0x1_0000 => self.extend_from_slice(&[0xcd, (value >> 8) as u8, value as u8]),
+            _ => drop(encode::write_uint(self, value)),
+        }
     }
 
     #[inline]
@@ -51,9 +56,9 @@ impl Append for Vec<u8> {
         let _ = encode::write_array_len(self, count);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_map(&mut self, count: u32) {
-        let _ = encode::write_map_len(self, count);
+        if count < 16 { self.push(0x80 | count as u8) } else { drop(encode::write_map_len(self, count)) }
     }
 
     #[inline]

@@ -28,10 +28,9 @@ pub fn millis(text: &str) -> Option<f64> {
             _ => return None,
         };
         nanos = nanos.checked_add(whole.checked_mul(unit)?)?;
-        let mut place = unit;
-        for digit in fraction {
-            place /= 10;
-            nanos = nanos.checked_add(u64::from(digit - b'0') * place)?;
+        if let Some((digits, _)) = leading_number(&fraction[..fraction.len().min(9)]) {
+            let scale = 10u64.pow(fraction.len().min(9) as u32);
+            nanos = nanos.checked_add(digits * (unit / scale) + digits * (unit % scale) / scale)?;
         }
         if after.is_empty() {
             return Some(sign * nanos as f64 / 1e6);

@@ -1,9 +1,11 @@
 //! klog's header: `Lmmdd hh:mm:ss.uuuuuu ppppppp file:line] `.
 
-use crate::text::{leading_number, run, starts_like, two_digits};
+use crate::scan;
+use crate::text::{leading_number, starts_like, two_digits};
 
 const CLOCK_END: usize = 21;
 const PID_WIDTH: usize = 7;
+const MAX_PADDING: usize = 32;
 const MAX_FILE: usize = 255;
 
 /// How serious an entry is.
@@ -74,25 +76,23 @@ impl Header {
         let micros = u32::from(pair(15)) * 10_000 + u32::from(pair(17)) * 100 + u32::from(pair(19));
         let stamp = Stamp { month: pair(1), day: pair(3), hour: pair(6), minute: pair(9), second: pair(12), micros };
 
-        let padding = run(&text[CLOCK_END..text.len().min(CLOCK_END + 32)], |byte| byte == b' ');
+        let padding = scan::first(text, CLOCK_END, |block| !block.equals(b' '))? - CLOCK_END;
         let (pid, rest) = leading_number(&text[CLOCK_END + padding..])?;
         let pid_digits = text.len() - rest.len() - CLOCK_END - padding;
         let path = rest.strip_prefix(b" ")?;
 
         let start = text.len() - path.len();
-        let (mut file, mut colon) = (start, None);
-        for (at, &byte) in (start..).zip(path.iter().take(MAX_FILE)) {
-            match byte {
-                b':' => {
-                    colon = Some(at);
-                    break;
-                }
+        let near = &text[..text.len().min(start + MAX_FILE)];
+        let mut file = start;
+        let colon = loop {
+            let at =
+                scan::first(near, file, |block| block.equals(b':') | block.equals(b'/') | !block.within(b'!', b'~'))?;
+            match text[at] {
+                b':' if at > file && padding <= MAX_PADDING => break at,
                 b'/' => file = at + 1,
-                b'!'..=b'~' => {}
                 _ => return None,
             }
-        }
-        let colon = colon.filter(|&colon| colon > file)?;
+        };
         let (line, rest) = leading_number(&text[colon + 1..])?;
         let bracket = text.len() - rest.len();
         let length = match rest {

@@ -1,16 +1,16 @@
 //! Quoted strings. One decoder serves Go and JSON, because no escape means different things in the two.
 
+use crate::scan;
 use crate::text::lossy;
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
-use memchr::{memchr, memchr2};
 
 /// The offset of the quote that closes a string whose content starts `content`.
 #[inline]
 pub fn closing(content: &[u8]) -> Option<usize> {
     let mut at = 0;
     loop {
-        at += memchr2(b'"', b'\\', content.get(at..)?)?;
+        at = quote_or_escape(content, at)?;
         if content[at] == b'"' {
             return Some(at);
         }
@@ -18,11 +18,16 @@ pub fn closing(content: &[u8]) -> Option<usize> {
     }
 }
 
+#[inline(always)]
+fn quote_or_escape(content: &[u8], from: usize) -> Option<usize> {
+    scan::first(content, from, |block| block.equals(b'"') | block.equals(b'\\'))
+}
+
 /// The decoded string that starts `text`, and what follows its closing quote.
 #[inline]
 pub fn quoted<'a>(text: &'a str, arena: &'a Bump) -> Option<(&'a str, &'a str)> {
     let content = text.strip_prefix('"')?;
-    let first = memchr2(b'"', b'\\', content.as_bytes())?;
+    let first = quote_or_escape(content.as_bytes(), 0)?;
     if content.as_bytes()[first] == b'"' {
         return Some((&content[..first], &content[first + 1..]));
     }
@@ -33,11 +38,11 @@ pub fn quoted<'a>(text: &'a str, arena: &'a Bump) -> Option<(&'a str, &'a str)> 
 /// Decodes a string's content. An escape that means nothing is kept as it was written.
 pub fn unescape<'a>(content: &'a str, arena: &'a Bump) -> &'a str {
     let mut rest = content.as_bytes();
-    if memchr(b'\\', rest).is_none() {
+    if scan::find(rest, b'\\').is_none() {
         return content;
     }
     let mut out = Vec::with_capacity_in(rest.len(), arena);
-    while let Some(at) = memchr(b'\\', rest) {
+    while let Some(at) = scan::find(rest, b'\\') {
         out.extend_from_slice_copy(&rest[..at]);
         rest = &rest[at + 1..];
         match escape(rest, &mut out) {

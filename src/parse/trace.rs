@@ -14,9 +14,10 @@
 //! and its numbers are read from its end.
 
 use super::{duration, quote, timestamp};
+use crate::scan;
 use crate::text::{cut, leading_number, rcut, rsplit, run, split};
 use bumpalo::Bump;
-use bumpalo::collections::Vec;
+use bumpalo::collections::{String, Vec};
 use memchr::{memchr_iter, memrchr};
 
 /// The length of `(11-May-2026 05:40:04.272)`.
@@ -65,14 +66,18 @@ pub struct Trace<'a> {
 /// The id in a leading `Trace[id]:`, and what follows it.
 #[inline]
 pub fn mark(text: &[u8]) -> Option<(u64, &[u8])> {
-    let (id, rest) = leading_number(text.strip_prefix(b"Trace[")?)?;
+    let digits = text.strip_prefix(b"Trace[").filter(|digits| !matches!(digits, [b'0', b'0'..=b'9', ..]))?;
+    let (id, rest) = leading_number(digits)?;
     Some((id, rest.strip_prefix(b"]:")?))
 }
 
 /// The id of the trace that a message starts.
-#[inline]
+#[inline(always)]
 pub fn starts(message: &[u8]) -> Option<u64> {
-    mark(message).and_then(|(id, rest)| rest.starts_with(b" \"").then_some(id))
+    Some(message)
+        .filter(|message| message.starts_with(b"Trace["))
+        .and_then(mark)
+        .and_then(|(id, rest)| rest.starts_with(b" \"").then_some(id))
 }
 
 /// Whether a trace's first line is in the grammar that may omit `END`.
@@ -98,15 +103,18 @@ pub fn end_line_length(text: &[u8]) -> Option<usize> {
 }
 
 pub fn is_end(line: &[u8]) -> bool {
-    end_line_length(line).is_some_and(|length| line[length..].trim_ascii().is_empty())
+    let line = line.trim_ascii_end();
+    line.ends_with(b" END") && end_line_length(line) == Some(line.len())
 }
 
 /// Parses a trace from its first mark on. Without `has_head` the text is a run of later lines.
 pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Trace<'a> {
     let items = Vec::with_capacity_in(4, arena);
     let mut trace = Trace { head: None, total: None, items, has_leftover: false };
-    let own = |at: usize| mark(&text.as_bytes()[at..]).filter(|(found, _)| *found == id).map(|(_, rest)| rest.len());
-    let ends = memchr_iter(b'\n', text.as_bytes()).filter(|&at| own(at + 1).is_some()).chain([text.len()]);
+    let own_mark = mark_of(id, arena);
+    let own = |at: usize| text[at..].strip_prefix(own_mark).map(str::len);
+    let ends =
+        scan::all(text.as_bytes(), |block| block.equals(b'\n')).filter(|&at| own(at + 1).is_some()).chain([text.len()]);
     let (mut start, mut depth, mut is_old) = (0, 0, false);
     for end in ends {
         match own(start).map(|rest| text[text.len() - rest..end].trim_ascii()) {
@@ -117,6 +125,14 @@ pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Tra
         start = end + 1;
     }
     trace
+}
+
+fn mark_of(id: u64, arena: &Bump) -> &str {
+    let mut mark = String::with_capacity_in(32, arena);
+    mark.push_str("Trace[");
+    mark.push_str(itoa::Buffer::new().format(id));
+    mark.push_str("]:");
+    mark.into_bump_str()
 }
 
 impl<'a> Trace<'a> {

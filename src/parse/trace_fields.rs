@@ -11,10 +11,9 @@
 //! 1.29  accept audit-id client api-group api-version name subresource namespace protocol resource scope url user-agent verb
 //! ```
 
-use crate::text::run;
+use crate::scan;
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
-use memchr::memchr_iter;
 
 pub type Fields<'a> = Vec<'a, (&'a str, &'a str)>;
 
@@ -101,7 +100,8 @@ fn older_order(marks: &[Mark]) -> Order {
 }
 
 /// Whether these keys follow one another from `at`, with plain values between them.
-fn reads(marks: &[Mark], at: usize, keys: &[&str]) -> bool {
+#[inline(always)]
+fn reads<const N: usize>(marks: &[Mark], at: usize, keys: &[&str; N]) -> bool {
     marks.get(at..at + keys.len()).is_some_and(|run| {
         run.iter().zip(keys).all(|(mark, key)| mark.key == *key)
             && run[..keys.len() - 1].iter().all(|mark| mark.is_plain)
@@ -114,6 +114,7 @@ fn only(marks: &[Mark], test: impl Fn(usize) -> bool) -> Result<usize, Order> {
     found.next().map_or(Ok(first), |_| Err(Order::Ambiguous))
 }
 
+#[inline]
 fn position(marks: &[Mark], key: &str, from: usize) -> Option<usize> {
     (from..marks.len()).find(|&at| marks[at].key == key)
 }
@@ -129,9 +130,9 @@ fn keep(marks: &mut Vec<Mark>, test: impl Fn(usize) -> bool) {
 fn marks<'a>(text: &'a str, arena: &'a Bump) -> Vec<'a, Mark<'a>> {
     let mut marks = Vec::<Mark>::with_capacity_in(16, arena);
     let bytes = text.as_bytes();
-    for start in [0].into_iter().chain(memchr_iter(b',', bytes).map(|comma| comma + 1)) {
-        let end =
-            start + run(&bytes[start..], |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'));
+    for start in [0].into_iter().chain(scan::all(bytes, |block| block.equals(b',')).map(|comma| comma + 1)) {
+        let in_key = |block: scan::Block| block.alphanumeric() | block.within(b'-', b'.') | block.equals(b'_');
+        let end = scan::first(bytes, start, |block| !in_key(block)).unwrap_or(bytes.len());
         if bytes.get(end) == Some(&b':') && bytes[start].is_ascii_alphabetic() {
             marks.push(Mark { key: &text[start..end], start, is_plain: true });
         } else if let Some(previous) = marks.last_mut() {

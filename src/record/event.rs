@@ -38,6 +38,7 @@ pub struct Record<'a> {
     pub has_target: bool,
     pub has_time_key: bool,
     pub has_stream_key: bool,
+    pub has_stream_values: bool,
     /// The value of each stream key; empty where it is absent.
     pub stream: [&'a [u8]; MAX_STREAM_KEYS],
 }
@@ -78,25 +79,23 @@ impl<'a> Record<'a> {
 
     #[inline(always)]
     fn read_event(&mut self, reader: &mut Reader<'a>, keys: &Keys) -> Option<Event> {
-        let Token::Array(2) = reader.token()? else { return None };
-        let mut start = reader.rest();
-        let mut time = reader.token()?;
-        let has_metadata = matches!(time, Token::Array(2));
-        if has_metadata {
-            start = reader.rest();
-            time = reader.token()?;
-        }
-        self.time = reader.since(start);
-        self.seconds = match time {
-            Token::Ext(0, &[a, b, c, d, _, _, _, _]) => u32::from_be_bytes([a, b, c, d]).into(),
-            Token::Uint(seconds) => seconds.try_into().ok()?,
-            Token::Int(seconds) => seconds,
-            Token::Float(seconds) => seconds as i64,
-            _ => return None,
+        reader.array().filter(|count| *count == 2)?;
+        let has_metadata = match reader.array() {
+            Some(2) => true,
+            Some(_) => return None,
+            None => false,
         };
+        let mut start = reader.rest();
+        self.seconds = match reader.event_time() {
+            Some(seconds) => seconds.into(),
+            None => other_time(reader)?,
+        };
+        self.time = reader.since(start);
         start = reader.rest();
-        if has_metadata {
-            reader.value()?;
+        match has_metadata.then(|| reader.map()) {
+            None | Some(Some(0)) => {}
+            Some(Some(count)) => reader.skip(2 * u64::from(count))?,
+            Some(None) => reader.skip(1)?,
         }
         self.metadata = reader.since(start);
         self.read_body(reader, keys)?;
@@ -109,21 +108,28 @@ impl<'a> Record<'a> {
 
     #[inline(always)]
     fn read_body(&mut self, reader: &mut Reader<'a>, keys: &Keys) -> Option<()> {
-        let Token::Map(count) = reader.token()? else { return None };
+        let count = reader.map()?;
         let pairs = reader.rest();
         (self.count, self.text) = (count, None);
         (self.has_target, self.has_time_key, self.has_stream_key) = (false, false, false);
-        self.stream = Default::default();
+        if std::mem::take(&mut self.has_stream_values) {
+            self.stream = Default::default();
+        }
         for _ in 0..count {
             let at_key = reader.rest();
-            let key = reader.value()?;
+            let Some(key) = reader.str() else {
+                reader.skip(2)?;
+                continue;
+            };
             let at_value = reader.rest();
-            let value = reader.value()?;
-            let Token::Str(key) = key else { continue };
-            if key == keys.text.top.as_bytes() {
+            let value = reader.str();
+            if value.is_none() {
+                reader.skip(1)?;
+            }
+            if is_same(key, &keys.text.top) {
                 if !keys.text.below.is_empty() {
                     self.read_nested_text(pairs, at_value, &keys.text);
-                } else if let Token::Str(text) = value {
+                } else if let Some(text) = value {
                     let offset = |rest: &[u8]| pairs.len() - rest.len();
                     self.text = Some(text);
                     self.place = Place {
@@ -140,7 +146,7 @@ impl<'a> Record<'a> {
             self.has_stream_key |= key == b"stream";
             for (slot, path) in self.stream.iter_mut().zip(&keys.stream) {
                 if key == path.top.as_bytes() {
-                    *slot = stream_value(at_value, path).unwrap_or_default();
+                    (*slot, self.has_stream_values) = (stream_value(at_value, path).unwrap_or_default(), true);
                 }
             }
         }
@@ -160,6 +166,22 @@ impl<'a> Record<'a> {
             end: offset(reader.rest()),
             parent: Some(Parent { header: offset(nested.map), pairs: offset(nested.pairs), count: nested.count }),
         };
+    }
+}
+
+/// Keys are a few bytes long, which is not worth a call to `memcmp`.
+#[inline(always)]
+fn is_same(key: &[u8], name: &str) -> bool {
+    key.len() == name.len() && key.iter().zip(name.bytes()).all(|(a, b)| *a == b)
+}
+
+fn other_time(reader: &mut Reader) -> Option<i64> {
+    match reader.token()? {
+        Token::Ext(0, &[a, b, c, d, _, _, _, _]) => Some(u32::from_be_bytes([a, b, c, d]).into()),
+        Token::Uint(seconds) => seconds.try_into().ok(),
+        Token::Int(seconds) => Some(seconds),
+        Token::Float(seconds) => Some(seconds as i64),
+        _ => None,
     }
 }
 

@@ -1,0 +1,112 @@
+//! Looks at sixteen bytes at a time, with the vector instructions that every x86-64 and arm64 machine has.
+//!
+//! Log fields are short, so these are inlined: a call into `memchr` costs more than the search it would do.
+
+use wide::u8x16;
+
+pub const WIDTH: usize = 16;
+/// Beyond this length `memchr` is faster, with its wider vectors.
+const SHORT: usize = 128;
+
+/// A test of each byte of a block. Bit `n` of a result is for byte `n`.
+#[derive(Clone, Copy)]
+pub struct Block(u8x16);
+
+impl Block {
+    #[inline(always)]
+    pub fn new(bytes: &[u8; WIDTH]) -> Self {
+        Self(u8x16::new(*bytes))
+    }
+
+    #[inline(always)]
+    pub fn equals(self, byte: u8) -> u32 {
+        self.0.cmp_eq(u8x16::splat(byte)).move_mask() as u32
+    }
+
+    /// Bytes from `first` to `last`.
+    #[inline(always)]
+    pub fn within(self, first: u8, last: u8) -> u32 {
+        let offset = self.0 - u8x16::splat(first);
+        offset.min(u8x16::splat(last - first)).cmp_eq(offset).move_mask() as u32
+    }
+
+    #[inline(always)]
+    pub fn alphanumeric(self) -> u32 {
+        Self(self.0 | u8x16::splat(0x20)).within(b'a', b'z') | self.within(b'0', b'9')
+    }
+}
+
+/// The result of `test` for the bytes from `at` on, of which there may be fewer than a block.
+#[inline(always)]
+pub fn bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
+    if let Some(block) = bytes[at..].first_chunk() {
+        return test(Block::new(block)) & 0xffff;
+    }
+    match bytes.last_chunk() {
+        Some(last) => (test(Block::new(last)) & 0xffff) >> (at + WIDTH - bytes.len()),
+        None => test(padded(&bytes[at..])) & ((1 << (bytes.len() - at)) - 1),
+    }
+}
+
+fn padded(bytes: &[u8]) -> Block {
+    Block::new(&std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+}
+
+/// The first byte from `at` on that passes `test`.
+#[inline(always)]
+pub fn first(bytes: &[u8], mut at: usize, test: impl Fn(Block) -> u32) -> Option<usize> {
+    while at < bytes.len() {
+        match bits(bytes, at, &test) {
+            0 => at += WIDTH,
+            found => return Some(at + found.trailing_zeros() as usize),
+        }
+    }
+    None
+}
+
+/// Every byte that passes `test`.
+#[inline(always)]
+pub fn all(bytes: &[u8], test: impl Fn(Block) -> u32) -> impl Iterator<Item = usize> {
+    let (mut next, mut found) = (0, 0u32);
+    std::iter::from_fn(move || {
+        while found == 0 {
+            if next >= bytes.len() {
+                return None;
+            }
+            found = bits(bytes, next, &test);
+            next += WIDTH;
+        }
+        let at = next - WIDTH + found.trailing_zeros() as usize;
+        found &= found - 1;
+        Some(at)
+    })
+}
+
+/// The first `byte`.
+#[inline(always)]
+pub fn find(bytes: &[u8], byte: u8) -> Option<usize> {
+    if bytes.len() < WIDTH {
+        return bytes.iter().position(|found| *found == byte);
+    }
+    let near = &bytes[..bytes.len().min(SHORT)];
+    first(near, 0, |block| block.equals(byte))
+        .or_else(|| (bytes.len() > SHORT).then(|| memchr::memchr(byte, &bytes[SHORT..]))?.map(|at| SHORT + at))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_in_every_place_is_judged_as_it_would_be_alone() {
+        for length in [1, 15, 16, 17, 40, 140] {
+            for (at, byte) in (0..length).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+                let mut bytes = vec![b' '; length];
+                bytes[at] = byte;
+                assert_eq!(first(&bytes, 0, Block::alphanumeric), byte.is_ascii_alphanumeric().then_some(at));
+                assert_eq!(find(&bytes, 0), (byte == 0).then_some(at));
+                assert!(all(&bytes, |block| !block.equals(b' ')).eq((byte != b' ').then_some(at)));
+            }
+        }
+    }
+}
