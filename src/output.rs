@@ -1,26 +1,22 @@
 //! The one home of the emitted field names: writes facts as MessagePack.
 
-use crate::enrich::{Calendar, Facts, Kind, Shares, TraceFacts, TraceKind};
+use crate::enrich::{Basics, Calendar, Facts, Kind, Shares, TraceFacts, TraceKind};
 use crate::msgpack::Append;
 use crate::parse::header::Severity;
 use crate::parse::trace::Item;
+use rmp::Marker;
 
-/// Short string literals, encoded at compile time: a key, or a key and its value.
+/// A key, encoded at compile time, and room for the first byte of its value: one copy writes both.
 macro_rules! encoded {
-    ($($text:literal),+) => {
-        &const { encode::<{ 0 $(+ $text.len() + 1)+ }>(&[$($text),+]) }
+    ($key:literal) => {
+        const { encode::<{ $key.len() + 2 }>($key) }
     };
 }
 
-const fn encode<const N: usize>(texts: &[&str]) -> [u8; N] {
-    let (mut bytes, mut length, mut index) = ([0; N], 0, 0);
-    while index < texts.len() {
-        let text = texts[index].as_bytes();
-        assert!(text.len() < 32);
-        bytes[length] = 0xa0 | text.len() as u8;
-        bytes.split_at_mut(length + 1).1.split_at_mut(text.len()).0.copy_from_slice(text);
-        (length, index) = (length + 1 + text.len(), index + 1);
-    }
+const fn encode<const N: usize>(key: &str) -> [u8; N] {
+    assert!(key.len() < 32);
+    let mut bytes = [0xa0 | key.len() as u8; N];
+    bytes.split_at_mut(1).1.split_at_mut(key.len()).0.copy_from_slice(key.as_bytes());
     bytes
 }
 
@@ -28,7 +24,7 @@ const fn encode<const N: usize>(texts: &[&str]) -> [u8; N] {
 struct Map<'a> {
     out: &'a mut Vec<u8>,
     header: usize,
-    count: u16,
+    count: u8,
 }
 
 impl<'a> Map<'a> {
@@ -39,6 +35,7 @@ impl<'a> Map<'a> {
         Self { header: out.len() - 1, out, count: 0 }
     }
 
+    /// For at most 255 pairs.
     #[inline(always)]
     fn large(out: &'a mut Vec<u8>) -> Self {
         out.extend_from_slice(&[0xde, 0, 0]);
@@ -47,76 +44,100 @@ impl<'a> Map<'a> {
 
     /// Writes a key. The caller writes its value.
     #[inline(always)]
-    fn key<const N: usize>(&mut self, key: &[u8; N]) -> &mut Vec<u8> {
+    fn key<const N: usize>(&mut self, key: [u8; N]) -> &mut Vec<u8> {
         self.count += 1;
-        self.out.extend_from_slice(key);
+        self.out.extend_from_slice(&key[..N - 1]);
+        self.out
+    }
+
+    /// Writes a key and the first byte of its value. The caller writes the rest.
+    #[inline(always)]
+    fn begin<const N: usize>(&mut self, mut key: [u8; N], first: u8) -> &mut Vec<u8> {
+        self.count += 1;
+        key[N - 1] = first;
+        self.out.extend_from_slice(&key);
         self.out
     }
 
     #[inline(always)]
-    fn pair<const N: usize>(&mut self, pair: &[u8; N]) {
-        self.key(pair);
+    fn text<const N: usize>(&mut self, key: [u8; N], value: &str) {
+        self.bytes(key, value.as_bytes());
     }
 
     #[inline(always)]
-    fn text<const N: usize>(&mut self, key: &[u8; N], value: &str) {
-        if !value.is_empty() {
-            self.key(key).put_str(value.as_bytes());
+    fn bytes<const N: usize>(&mut self, key: [u8; N], value: &[u8]) {
+        match value.len() {
+            0 => {}
+            length @ ..32 => self.begin(key, 0xa0 | length as u8).extend_from_slice(value),
+            _ => self.key(key).put_str(value),
         }
     }
 
     #[inline(always)]
-    fn uint<const N: usize>(&mut self, key: &[u8; N], value: Option<u64>) {
+    fn uint<const N: usize>(&mut self, key: [u8; N], value: Option<u64>) {
+        match value {
+            None => {}
+            Some(value @ ..0x80) => _ = self.begin(key, value as u8),
+            Some(value) => self.key(key).put_uint(value),
+        }
+    }
+
+    #[inline(always)]
+    fn float<const N: usize>(&mut self, key: [u8; N], value: Option<f64>) {
         if let Some(value) = value {
-            self.key(key).put_uint(value);
+            self.begin(key, Marker::F64.to_u8()).extend_from_slice(&value.to_be_bytes());
         }
     }
 
     #[inline(always)]
-    fn float<const N: usize>(&mut self, key: &[u8; N], value: Option<f64>) {
+    fn flag<const N: usize>(&mut self, key: [u8; N], value: Option<bool>) {
         if let Some(value) = value {
-            self.key(key).put_float(value);
+            self.begin(key, if value { Marker::True } else { Marker::False }.to_u8());
         }
     }
 
-    #[inline(always)]
-    fn flag<const N: usize>(&mut self, key: &[u8; N], value: Option<bool>) {
-        if let Some(value) = value {
-            self.key(key).put_bool(value);
-        }
-    }
-
-    /// No map here has more than 255 pairs, so the count is all in the header's last byte.
     #[inline(always)]
     fn end(self) {
-        self.out[self.header] |= self.count as u8;
+        self.out[self.header] |= self.count;
     }
 }
 
-/// Writes the value of the target key.
+/// Writes the value of the target key, for an entry that has only the basic fields.
 #[inline]
-pub fn write(facts: &Facts, calendar: &mut Calendar, out: &mut Vec<u8>) {
-    let mut map = Map::large(out);
-    match facts.kind {
-        Kind::Log => map.pair(encoded!("kind", "log")),
-        Kind::Trace => map.pair(encoded!("kind", "trace")),
-        Kind::RequestLog => map.pair(encoded!("kind", "request_log")),
-        Kind::Crash => map.pair(encoded!("kind", "crash")),
+pub fn write_ordinary(basics: &Basics, calendar: &mut Calendar, out: &mut Vec<u8>) {
+    let mut map = Map::small(out);
+    write_basics(basics, calendar, &mut map);
+    map.end();
+}
+
+#[inline(always)]
+fn write_basics(basics: &Basics, calendar: &mut Calendar, map: &mut Map) {
+    // With a constant in each arm, no copy needs a call.
+    match basics.kind {
+        Kind::Log => map.text(encoded!("kind"), "log"),
+        Kind::Trace => map.text(encoded!("kind"), "trace"),
+        Kind::RequestLog => map.text(encoded!("kind"), "request_log"),
+        Kind::Crash => map.text(encoded!("kind"), "crash"),
     }
-    match facts.severity {
-        Some(Severity::Info) => map.pair(encoded!("severity", "info")),
-        Some(Severity::Warning) => map.pair(encoded!("severity", "warning")),
+    match basics.severity {
+        Some(Severity::Info) => map.text(encoded!("severity"), Severity::Info.name()),
         Some(severity) => map.text(encoded!("severity"), severity.name()),
         None => {}
     }
-    if let Some(micros) = facts.time {
-        map.key(encoded!("time")).put_str(calendar.print(micros));
+    if let Some(micros) = basics.time {
+        map.bytes(encoded!("time"), &calendar.print(micros));
     }
-    map.uint(encoded!("pid"), facts.pid);
-    map.text(encoded!("file"), facts.file);
-    map.uint(encoded!("line"), facts.line);
-    map.text(encoded!("source"), facts.source);
-    map.text(encoded!("message"), facts.message);
+    map.uint(encoded!("pid"), basics.pid);
+    map.text(encoded!("file"), basics.file);
+    map.uint(encoded!("line"), basics.line);
+    map.text(encoded!("source"), basics.source);
+    map.text(encoded!("message"), basics.message);
+}
+
+/// Writes the value of the target key.
+pub fn write(facts: &Facts, calendar: &mut Calendar, out: &mut Vec<u8>) {
+    let mut map = Map::large(out);
+    write_basics(&facts.basics, calendar, &mut map);
     map.text(encoded!("prefix"), facts.prefix);
     map.float(encoded!("latency_ms"), facts.latency_ms);
     write_request(facts, &mut map);

@@ -36,6 +36,14 @@ impl Block {
     }
 }
 
+/// Whether `bytes` equal `pattern`, in which `0` stands for any digit.
+#[inline(always)]
+pub fn is_like(bytes: &[u8; WIDTH], pattern: &[u8; WIDTH]) -> bool {
+    let (offset, pattern) = (u8x16::new(*bytes) - u8x16::new(*pattern), u8x16::new(*pattern));
+    let allowed = pattern.cmp_eq(u8x16::splat(b'0')) & u8x16::splat(9);
+    Block(offset.saturating_sub(allowed)).equals(0) == 0xffff
+}
+
 /// The result of `test` for the bytes from `at` on, of which there may be fewer than a block.
 #[inline(always)]
 pub fn bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
@@ -48,8 +56,18 @@ pub fn bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
     }
 }
 
+/// Fewer bytes than a block, then zeros. Two reads that overlap cost less than a copy of unknown length.
+#[inline]
 fn padded(bytes: &[u8]) -> Block {
-    Block::new(&std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+    let length = bytes.len();
+    let value = if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u128::from(u64::from_le_bytes(*head)) | u128::from(u64::from_le_bytes(*tail)) << (8 * (length - 8))
+    } else if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u128::from(u64::from(u32::from_le_bytes(*head)) | u64::from(u32::from_le_bytes(*tail)) << (8 * (length - 4)))
+    } else {
+        bytes.iter().rev().fold(0u32, |value, byte| value << 8 | u32::from(*byte)).into()
+    };
+    Block::new(&value.to_le_bytes())
 }
 
 /// The first byte from `at` on that passes `test`.
@@ -99,7 +117,7 @@ mod tests {
 
     #[test]
     fn every_byte_in_every_place_is_judged_as_it_would_be_alone() {
-        for length in [1, 15, 16, 17, 40, 140] {
+        for length in [1, 3, 4, 7, 8, 15, 16, 17, 40, 140] {
             for (at, byte) in (0..length).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
                 let mut bytes = vec![b' '; length];
                 bytes[at] = byte;

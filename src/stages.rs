@@ -52,6 +52,6 @@ impl Stages {
         self.arena.reset();
         let mut evidence = Evidence::default();
         evidence.read(message, &self.rules, &self.arena);
-        evidence.verdict(false, None, &self.rules).is_some()
+        evidence.verdict(None, &self.rules).is_some()
     }
 }

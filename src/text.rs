@@ -55,31 +55,27 @@ pub fn number(digits: &[u8]) -> Option<u64> {
 /// The value of the 1 to 18 decimal digits that start `bytes`, and what follows them.
 #[inline(always)]
 pub fn leading_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let (mut value, mut length) = (0, 0);
-    while let Some(digit @ b'0'..=b'9') = bytes.get(length) {
-        if length == 18 {
-            return None;
-        }
-        value = value * 10 + u64::from(digit - b'0');
-        length += 1;
+    let (mut value, mut rest) = (0u64, bytes);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (value, rest) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), after);
     }
-    (length > 0).then(|| (value, &bytes[length..]))
+    (1..=18).contains(&(bytes.len() - rest.len())).then_some((value, rest))
 }
 
 /// Whether `bytes` starts like `pattern`, in which `0` stands for any digit.
-#[inline]
+#[inline(always)]
 pub fn starts_like<const N: usize>(bytes: &[u8], pattern: &[u8; N]) -> bool {
-    bytes.first_chunk::<N>().is_some_and(|start| {
-        // No early exit, so that the comparison is vectorised.
-        start
-            .iter()
-            .zip(pattern)
-            .fold(true, |all, (byte, want)| all & (byte.wrapping_sub(*want) <= if *want == b'0' { 9 } else { 0 }))
-    })
+    let Some(start) = bytes.first_chunk::<N>() else { return false };
+    match (start.first_chunk().zip(pattern.first_chunk()), start.last_chunk().zip(pattern.last_chunk())) {
+        (Some(head), Some(tail)) if N <= 2 * scan::WIDTH => {
+            scan::is_like(head.0, head.1) & scan::is_like(tail.0, tail.1)
+        }
+        _ => start.iter().zip(pattern).all(|(byte, want)| byte == want || *want == b'0' && byte.is_ascii_digit()),
+    }
 }
 
 /// The value of the two bytes at `at`, which the caller knows to be digits.
-#[inline]
+#[inline(always)]
 pub fn two_digits(bytes: &[u8], at: usize) -> u8 {
     (bytes[at] - b'0') * 10 + (bytes[at + 1] - b'0')
 }
@@ -112,6 +108,8 @@ mod tests {
         for byte in 0..=255u8 {
             assert_eq!(starts_like(&[byte, b':'], b"0:"), byte.is_ascii_digit());
             assert_eq!(starts_like(&[b'7', byte], b"0:"), byte == b':');
+            let long = |last: [u8; 2]| starts_like(&[&b"2026-05-11T05:40"[..], &last].concat(), b"0000-00-00T00:00:0");
+            assert_eq!((long([b':', byte]), long([byte, b'1'])), (byte.is_ascii_digit(), byte == b':'));
         }
     }
 

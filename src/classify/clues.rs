@@ -3,6 +3,7 @@
 use super::class::Dependency;
 use super::mask::Mask;
 use crate::parse::request::Method;
+use crate::scan;
 use crate::text::{run, split, until};
 
 #[derive(Clone, Copy, Debug)]
@@ -18,10 +19,6 @@ pub enum Clue {
     FailurePolicy {
         is_open: bool,
     },
-    /// This may be the start of a URL's path.
-    ApiPath,
-    /// A quoted request URI follows.
-    Uri,
     /// This may be the start of a Go stack.
     Stack,
 }
@@ -49,8 +46,6 @@ pub static CLUES: &[(&str, Clue)] = &[
     ("webhook \\", Clue::Webhook),
     ("webhook, failing open", Clue::FailurePolicy { is_open: true }),
     ("webhook, failing closed", Clue::FailurePolicy { is_open: false }),
-    ("/api", Clue::ApiPath),
-    ("URI=\"", Clue::Uri),
     ("goroutine ", Clue::Stack),
 ];
 
@@ -68,9 +63,17 @@ pub struct Call<'a> {
     pub audit_id: &'a str,
 }
 
+/// The first request that `text` mentions: one with an API path, or with any path after `URI=`.
+pub fn first_call<'a>(text: &'a str, mask: impl FnOnce() -> Mask<'a>) -> Option<Call<'a>> {
+    let mask = std::cell::LazyCell::new(mask);
+    let is_path =
+        |at: &usize| text[..*at].ends_with("URI=\"") || text[*at..].strip_prefix("/api").is_some_and(ends_api_prefix);
+    scan::all(text.as_bytes(), |block| block.equals(b'/')).filter(is_path).find_map(|at| call(text, at, &mask))
+}
+
 /// The request whose path starts at `at`, if a method introduces it: `Get "https://host/api/…"`, `GET:https://…`,
 /// `PUT "/api/…"` or `method=GET URI="/…"`.
-pub fn call<'a>(text: &'a str, at: usize, mask: &Mask) -> Option<Call<'a>> {
+fn call<'a>(text: &'a str, at: usize, mask: &Mask) -> Option<Call<'a>> {
     let url = url_start(text, at).unwrap_or(at);
     let (before, is_quoted) = text[..url].strip_suffix('"').map_or((&text[..url], false), |before| (before, true));
     let before = before.strip_suffix('\\').unwrap_or(before);
@@ -89,9 +92,9 @@ pub fn call<'a>(text: &'a str, at: usize, mask: &Mask) -> Option<Call<'a>> {
     })
 }
 
-/// Whether the `/api` that ends at `end` is all of a path's first part.
-pub fn ends_api_prefix(text: &str, end: usize) -> bool {
-    let rest = &text.as_bytes()[end..];
+/// Whether `/api` and then `rest` has `api` or `apis` as its first part.
+fn ends_api_prefix(rest: &str) -> bool {
+    let rest = rest.as_bytes();
     matches!(rest.strip_prefix(b"s").unwrap_or(rest), [] | [b'/' | b'?' | b'"' | b'\\' | b' ' | b':', ..])
 }
 

@@ -37,9 +37,17 @@ pub fn prepare() {
     Lazy::force(&PHRASES);
 }
 
+/// Whether `text` has nothing that [`Evidence::read`] would take note of.
+#[inline(always)]
+pub fn is_silent(text: &[u8], user: &UserRules) -> bool {
+    user.all().is_empty() && PHRASES.search(text, |_, _| false)
+}
+
 /// What the texts of one entry say about a failure.
 #[derive(Default)]
 pub struct Evidence<'a> {
+    /// Something other than its words shows a failure: its severity, an error value or a failed step.
+    pub is_error: bool,
     rule: Option<&'static Rule>,
     user_rule: Option<usize>,
     /// A word such as "failed" was seen.
@@ -66,7 +74,7 @@ impl<'a> Evidence<'a> {
     pub fn read(&mut self, text: &'a str, user: &UserRules, arena: &'a Bump) {
         let (mut mask, mut last_rule_end, mut end) = (None, 0, text.len());
         PHRASES.search(text.as_bytes(), |found, meaning| {
-            if matches!(meaning, Meaning::Clue(Clue::Failure)) && self.sounds_failed {
+            if matches!(meaning, Meaning::Clue(Clue::Failure)) && (self.sounds_failed || self.is_error) {
                 return true;
             }
             let mask = mask.get_or_insert_with(|| Mask::of(text, arena));
@@ -90,20 +98,18 @@ impl<'a> Evidence<'a> {
             true
         });
         self.user_rule = user.first_match(&text[..end], self.user_rule);
+        // A webhook's own URL is no API URL.
+        if (self.is_error || mask.is_some()) && self.call.is_none() && self.dependency != Some(Dependency::Webhook) {
+            self.call = clues::first_call(&text[..end], || mask.unwrap_or_else(|| Mask::of(text, arena)));
+        }
     }
 
     fn follow(&mut self, clue: Clue, text: &'a str, found: &Range<usize>, mask: &Mask) {
         let after = &text[found.end..];
-        // A webhook's own URL is no API URL.
-        let wants_call = self.call.is_none() && self.dependency != Some(Dependency::Webhook);
         match clue {
             Clue::Port(dependency) if ends_word(after) && clues::is_dialled(text, found.start, mask) => {
                 self.calls(dependency);
             }
-            Clue::ApiPath if wants_call && clues::ends_api_prefix(text, found.end) => {
-                self.call = clues::call(text, found.start, mask);
-            }
-            Clue::Uri if wants_call => self.call = clues::call(text, found.end, mask),
             _ if !stands(text, found, mask) => {}
             Clue::Failure => self.sounds_failed = true,
             Clue::Calls(dependency) => self.calls(dependency),
@@ -112,7 +118,7 @@ impl<'a> Evidence<'a> {
                 self.fail_open = Some(is_open);
                 self.names_webhook(after.trim_ascii_start());
             }
-            Clue::Port(_) | Clue::ApiPath | Clue::Uri | Clue::Stack => {}
+            Clue::Port(_) | Clue::Stack => {}
         }
     }
 
@@ -127,9 +133,9 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// The class, if the entry reports a failure. `has_failed` says that something other than its words shows one.
+    /// The class, if the entry reports a failure.
     #[inline]
-    pub fn verdict(&self, has_failed: bool, status: Option<u64>, user: &'a UserRules) -> Option<Verdict<'a>> {
+    pub fn verdict(&self, status: Option<u64>, user: &'a UserRules) -> Option<Verdict<'a>> {
         let outgoing = self.call.filter(|call| call.is_outgoing).map(|_| Dependency::Apiserver);
         let dependency = || self.dependency.or(outgoing).map_or("", Dependency::name);
         if let Some(rule) = self.user_rule.map(|index| &user.all()[index]) {
@@ -139,8 +145,8 @@ impl<'a> Evidence<'a> {
         let class = match (self.rule, status.and_then(Class::of_status)) {
             (Some(rule), _) if rule.rank >= Rank::Cause => rule.class,
             (_, Some(class)) => class,
-            (Some(rule), _) if rule.rank > Rank::Word || has_failed || self.sounds_failed => rule.class,
-            _ if has_failed => Class::Other,
+            (Some(rule), _) if rule.rank > Rank::Word || self.is_error || self.sounds_failed => rule.class,
+            _ if self.is_error => Class::Other,
             _ => return None,
         };
         Some(Verdict { dependency: dependency(), ..class.into() })

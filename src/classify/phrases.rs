@@ -13,7 +13,7 @@ const SHORT_KEY: usize = 3;
 const SHORT_MASK: u64 = (1 << (8 * SHORT_KEY)) - 1;
 /// Makes letters lower case. It also confuses some punctuation, which the full comparison sorts out.
 const FOLD: u64 = u64::from_ne_bytes([0x20; 8]);
-const TABLE_BITS: u32 = 13;
+const TABLE_BITS: u32 = 15;
 
 struct Phrase<T> {
     key: u64,
@@ -47,8 +47,9 @@ impl<T: Copy> Phrases<T> {
     }
 
     /// Calls `found` with each phrase whose first word starts a word of `text`, in order, until it returns false.
+    /// Returns whether it never did.
     #[inline]
-    pub fn search(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T) -> bool) {
+    pub fn search(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T) -> bool) -> bool {
         let (mut start, mut carry) = (0, 0);
         while start < text.len() {
             let in_word =
@@ -58,13 +59,14 @@ impl<T: Copy> Phrases<T> {
                 let at = start + starts.trailing_zeros() as usize;
                 let key = key_at(text, at);
                 let candidates = [self.first[hash(key)], self.first[hash(key & SHORT_MASK)]];
-                if candidates != [0, 0] && !self.try_at(text, at, key, &mut found) {
-                    return;
+                if candidates[0] | candidates[1] != 0 && !self.try_at(text, at, key, &mut found) {
+                    return false;
                 }
                 starts &= starts - 1;
             }
             (start, carry) = (start + WIDTH, in_word >> (WIDTH - 1));
         }
+        true
     }
 
     #[inline(never)]

@@ -198,7 +198,7 @@ impl<'w> Intake<'_, 'w> {
         self.line(record, &[], &line);
     }
 
-    #[inline]
+    #[inline(always)]
     fn line(&mut self, record: &Record, writer: &[u8], line: &Line) {
         let id = match self.find(record, writer) {
             Some(id) => id,

@@ -2,10 +2,11 @@
 
 use super::output::Output;
 use crate::config::Config;
-use crate::enrich::{Calendar, Reading, Start, Text, limits};
+use crate::enrich::{self, Basics, Calendar, Reading, Start, Text, limits};
 use crate::envelope::container::event_seconds;
 use crate::merge::{Carrier, Entry, Line, Parting, Sink, Verbatim};
 use crate::msgpack::Append;
+use crate::output;
 use crate::record::Frame;
 use crate::stats::{Reason, Stats};
 use bumpalo::Bump;
@@ -65,7 +66,7 @@ impl Writer<'_> {
         anchor: &mut Option<i64>,
     ) -> Option<()> {
         let Desk { stats, arena, calendar, target_key, .. } = &mut *self.desk;
-        let is_continued = entry.start == Start::Continuation;
+        let (config, is_continued) = (self.config, matches!(entry.start, Start::Continuation));
         let text = Text {
             start: entry.start,
             bytes: whole.filter(|_| !is_continued).unwrap_or(&entry.text),
@@ -75,34 +76,58 @@ impl Writer<'_> {
             seconds: entry.seconds.unwrap_or(entry.frame.seconds),
         };
         super::fault::strike(text.bytes, b"enrich");
-        let mut reading = Reading::new(arena, &self.config.rules);
+        let is_remembered = !is_continued && (parting != Parting::Final || entry.trace_id.is_some());
+        let is_ordinary = !entry.is_cut && entry.frame.bytes().len() <= limits::SMALL;
+        let out = &mut self.output;
+        if is_ordinary && let Some(basics) = enrich::ordinary(&text, &config.rules, calendar, anchor) {
+            output::write_ordinary(&basics, calendar, begin_record(entry, &basics, false, target_key, config, out));
+            stats.count_entry(basics.severity, None);
+            if is_remembered {
+                entry.lead.remember(&basics);
+            }
+            return Some(());
+        }
+
+        recycle(arena);
+        let mut reading = Reading::new(arena, &config.rules);
         reading.read(&text, calendar, anchor)?;
         let facts = &mut reading.facts;
         if is_continued {
-            entry.lead.repeat(facts, arena);
+            (facts.basics, facts.continued) = (entry.lead.repeat(arena), true);
         } else {
             facts.incomplete =
                 entry.start == Start::Orphan || entry.state.expects_end() || entry.is_cut && whole.is_none();
-            if parting != Parting::Final || entry.trace_id.is_some() {
-                entry.lead.remember(facts);
-            }
         }
         limits::fit(facts, text.bytes.len(), [&entry.text, entry.frame.bytes()]);
-
         let needs_text = facts.needs_text || facts.incomplete || facts.continued || facts.truncated || entry.is_cut;
-        let time = facts.time.filter(|_| self.config.set_timestamp).and_then(|micros| {
-            Some((event_seconds(micros.div_euclid(1_000_000))?, micros.rem_euclid(1_000_000) as u32 * 1000))
-        });
-        let out = self.output.buffer();
-        entry.frame.write(out, (self.config.keep_original || needs_text).then_some(&entry.text), time, 1);
-        out.extend_from_slice(target_key);
-        crate::output::write(facts, calendar, out);
-
+        output::write(facts, calendar, begin_record(entry, &facts.basics, needs_text, target_key, config, out));
         if !is_continued {
-            stats.count_entry(facts.severity, facts.verdict.map(|verdict| verdict.index));
+            stats.count_entry(facts.basics.severity, facts.verdict.map(|verdict| verdict.index));
+        }
+        if is_remembered {
+            entry.lead.remember(&facts.basics);
         }
         Some(())
     }
+}
+
+/// Writes an entry's record up to the value of the target key.
+#[inline(always)]
+fn begin_record<'a>(
+    entry: &Entry,
+    basics: &Basics,
+    needs_text: bool,
+    target_key: &[u8],
+    config: &Config,
+    output: &'a mut Output,
+) -> &'a mut Vec<u8> {
+    let event_time =
+        |micros: i64| Some((event_seconds(micros.div_euclid(1_000_000))?, micros.rem_euclid(1_000_000) as u32 * 1000));
+    let time = basics.time.filter(|_| config.set_timestamp).and_then(event_time);
+    let out = output.buffer();
+    entry.frame.write(out, (config.keep_original || needs_text).then_some(&entry.text), time, 1);
+    out.put_short(target_key);
+    out
 }
 
 impl Sink for Writer<'_> {
@@ -110,7 +135,7 @@ impl Sink for Writer<'_> {
     fn entry(&mut self, entry: &mut Entry, whole: Option<&[u8]>, parting: Parting, anchor: &mut Option<i64>) -> bool {
         let mark = self.output.length();
         let written = catch_unwind(AssertUnwindSafe(|| self.write(entry, whole, parting, anchor)));
-        recycle(&mut self.desk.arena);
+
         match written {
             Ok(None) => return false,
             Ok(Some(())) => {}

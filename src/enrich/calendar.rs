@@ -6,6 +6,7 @@ use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 const DAY: i64 = 86_400;
+const MINUTE_MICROS: i64 = 60_000_000;
 /// How far after its record's timestamp an entry may lie, for clocks and zones that disagree.
 const MAX_LEAD: i64 = 2 * DAY;
 /// Leap years are at most this far apart.
@@ -13,7 +14,7 @@ const LEAP_GAP: i16 = 8;
 
 /// What the year is inferred from, in Unix seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reference {
+enum Reference {
     /// A date that the log itself gave: take the nearest year.
     Near(i64),
     /// When the line was read: take the latest year that is not in its future.
@@ -25,18 +26,28 @@ pub struct Calendar {
     zone: TimeZone,
     /// The last minute that was resolved, what against, and its start in Unix seconds.
     resolved: Option<([u8; 4], Reference, Option<i64>)>,
-    /// The last minute that was printed, and the text around it.
+    /// The start of the last minute that was printed, in microseconds, and its text.
     printed: (i64, [u8; 27]),
 }
 
 impl Calendar {
     pub fn new(zone: TimeZone) -> Self {
-        Self { zone, resolved: None, printed: (i64::MIN, *b"0000-00-00T00:00:00.000000Z") }
+        Self { zone, resolved: None, printed: print_minute(0) }
     }
 
     /// Microseconds since the Unix epoch, or `None` for a date or time that does not exist.
-    #[inline]
-    pub fn resolve(&mut self, stamp: Stamp, reference: Reference) -> Option<i64> {
+    ///
+    /// `anchor` is the last date that the stream itself gave. It moves on with the log, or half a year without a trace
+    /// would give the wrong year. `read_at` is when the line was read.
+    #[inline(always)]
+    pub fn place(&mut self, stamp: Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<i64> {
+        let micros = self.resolve(stamp, anchor.map_or(Reference::Before(read_at), Reference::Near))?;
+        *anchor = anchor.map(|_| micros / 1_000_000);
+        Some(micros)
+    }
+
+    #[inline(always)]
+    fn resolve(&mut self, stamp: Stamp, reference: Reference) -> Option<i64> {
         let minute = [stamp.month, stamp.day, stamp.hour, stamp.minute];
         // Whole minutes are precise enough, and change seldom enough to be cached.
         let reference = match reference {
@@ -50,6 +61,7 @@ impl Calendar {
         (stamp.second < 60).then_some((start? + i64::from(stamp.second)) * 1_000_000 + i64::from(stamp.micros))
     }
 
+    #[cold]
     fn minute_start(&self, stamp: Stamp, reference: Reference) -> Option<i64> {
         let (Reference::Near(around) | Reference::Before(around)) = reference;
         let year = Offset::UTC.to_datetime(Timestamp::from_second(around).ok()?).year();
@@ -77,28 +89,45 @@ impl Calendar {
     }
 
     /// RFC 3339 in UTC, with microseconds.
-    #[inline]
-    pub fn print(&mut self, micros: i64) -> &[u8; 27] {
-        let (minute, rest) = (micros.div_euclid(60_000_000), micros.rem_euclid(60_000_000) as u32);
-        let (printed, text) = &mut self.printed;
-        if *printed != minute {
-            let time = Offset::UTC.to_datetime(Timestamp::from_second(minute * 60).unwrap_or_default());
-            let century = [(0, time.year() / 100), (2, time.year() % 100)].map(|(at, value)| (at, value as i8));
-            let rest = [(5, time.month()), (8, time.day()), (11, time.hour()), (14, time.minute())];
-            century.into_iter().chain(rest).for_each(|(at, value)| put_pair(text, at, value as u32));
-            *printed = minute;
+    #[inline(always)]
+    pub fn print(&mut self, micros: i64) -> [u8; 27] {
+        if !(0..MINUTE_MICROS).contains(&micros.wrapping_sub(self.printed.0)) {
+            self.printed = print_minute(micros - micros.rem_euclid(MINUTE_MICROS));
         }
-        for (at, value) in [(17, rest / 1_000_000), (20, rest / 10_000 % 100), (22, rest / 100 % 100), (24, rest % 100)]
-        {
-            put_pair(text, at, value);
-        }
+        let (start, mut text) = self.printed;
+        let rest = (micros - start) as u32;
+        let (high, low) = (rest / 10_000, rest % 10_000);
+        put_pairs(&mut text, [(17, high / 100), (20, high % 100), (22, low / 100), (24, low % 100)]);
         text
     }
 }
 
-#[inline]
-fn put_pair(text: &mut [u8; 27], at: usize, value: u32) {
-    (text[at], text[at + 1]) = (b'0' + (value / 10) as u8, b'0' + (value % 10) as u8);
+#[cold]
+fn print_minute(micros: i64) -> (i64, [u8; 27]) {
+    let time = Offset::UTC.to_datetime(Timestamp::from_microsecond(micros).unwrap_or_default());
+    let (year, mut text) = (time.year() as u32, *b"0000-00-00T00:00:00.000000Z");
+    put_pairs(&mut text, [(0, year / 100), (2, year % 100)]);
+    put_pairs(
+        &mut text,
+        [(5, time.month()), (8, time.day()), (11, time.hour()), (14, time.minute())]
+            .map(|(at, value)| (at, value as u32)),
+    );
+    (micros, text)
+}
+
+#[inline(always)]
+fn put_pairs<const N: usize>(text: &mut [u8; 27], pairs: [(usize, u32); N]) {
+    const DIGITS: [[u8; 2]; 128] = {
+        let (mut digits, mut value) = ([[0; 2]; 128], 0);
+        while value < 100 {
+            digits[value as usize] = [b'0' + value / 10, b'0' + value % 10];
+            value += 1;
+        }
+        digits
+    };
+    for (at, value) in pairs {
+        text[at..at + 2].copy_from_slice(&DIGITS[value as usize % 128]);
+    }
 }
 
 #[cfg(test)]

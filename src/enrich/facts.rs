@@ -1,7 +1,7 @@
 //! Everything that is known about one entry. An empty string is an unknown value.
 
 use crate::classify::Verdict;
-use crate::parse::header::Severity;
+use crate::parse::header::{Header, Severity};
 use crate::parse::request::Request;
 use crate::parse::trace::Item;
 use bumpalo::Bump;
@@ -32,7 +32,9 @@ pub struct Shares {
     pub response: f64,
 }
 
-pub struct Facts<'a> {
+/// The fields that every entry with a header has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Basics<'a> {
     pub kind: Kind,
     pub severity: Option<Severity>,
     /// Microseconds since the Unix epoch.
@@ -42,6 +44,36 @@ pub struct Facts<'a> {
     pub line: Option<u64>,
     pub source: &'a str,
     pub message: &'a str,
+}
+
+impl<'a> Basics<'a> {
+    /// All but the time, with all that follows the header as the message.
+    #[inline(always)]
+    pub fn of(header: &Header, text: &'a str) -> Self {
+        let source = &text[header.file.into()..header.bracket.into()];
+        Self {
+            kind: Kind::Log,
+            severity: Some(header.severity),
+            time: None,
+            pid: Some(header.pid),
+            file: &source[..(header.colon - header.file).into()],
+            line: Some(header.line),
+            source,
+            message: without_blank_lines(&text[header.length.into()..]),
+        }
+    }
+}
+
+#[inline(always)]
+pub fn without_blank_lines(mut text: &str) -> &str {
+    while text.as_bytes().last() == Some(&b'\n') {
+        text = &text[..text.len() - 1];
+    }
+    text
+}
+
+pub struct Facts<'a> {
+    pub basics: Basics<'a>,
     pub prefix: &'a str,
     pub latency_ms: Option<f64>,
     pub request: Request<'a>,
@@ -77,14 +109,7 @@ impl<'a> Facts<'a> {
     #[inline]
     pub fn new(arena: &'a Bump) -> Self {
         Self {
-            kind: Kind::Log,
-            severity: None,
-            time: None,
-            pid: None,
-            file: "",
-            line: None,
-            source: "",
-            message: "",
+            basics: Basics::default(),
             prefix: "",
             latency_ms: None,
             request: Request::default(),
@@ -110,28 +135,23 @@ impl<'a> Facts<'a> {
 /// What the later parts of an entry repeat of its first.
 #[derive(Clone, Debug, Default)]
 pub struct Lead {
-    kind: Kind,
-    severity: Option<Severity>,
-    time: Option<i64>,
-    pid: Option<u64>,
-    line: Option<u64>,
+    /// Without their strings.
+    basics: Basics<'static>,
     source: String,
     file_length: usize,
 }
 
 impl Lead {
-    pub fn remember(&mut self, facts: &Facts) {
-        let mut source = std::mem::take(&mut self.source);
-        source.clear();
-        source.push_str(facts.source);
-        let Facts { kind, severity, time, pid, line, .. } = *facts;
-        *self = Self { kind, severity, time, pid, line, source, file_length: facts.file.len() };
+    pub fn remember(&mut self, basics: &Basics) {
+        self.source.clear();
+        self.source.push_str(basics.source);
+        let Basics { kind, severity, time, pid, line, .. } = *basics;
+        (self.basics, self.file_length) =
+            (Basics { kind, severity, time, pid, line, ..Basics::default() }, basics.file.len());
     }
 
-    pub fn repeat<'a>(&self, facts: &mut Facts<'a>, arena: &'a Bump) {
-        (facts.kind, facts.severity, facts.time) = (self.kind, self.severity, self.time);
-        (facts.pid, facts.line, facts.source) = (self.pid, self.line, arena.alloc_str(&self.source));
-        facts.file = facts.source.get(..self.file_length).unwrap_or_default();
-        facts.continued = true;
+    pub fn repeat<'a>(&self, arena: &'a Bump) -> Basics<'a> {
+        let source = &*arena.alloc_str(&self.source);
+        Basics { source, file: source.get(..self.file_length).unwrap_or_default(), ..self.basics }
     }
 }

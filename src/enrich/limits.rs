@@ -1,6 +1,7 @@
 //! The caps that keep a record acceptable to log stores, and the cleaning of `kv` keys.
 
 use super::facts::Facts;
+use crate::scan;
 use crate::text::shorten;
 use bumpalo::Bump;
 use bumpalo::collections::String;
@@ -19,7 +20,7 @@ const RESERVE: usize = 16 << 10;
 /// A step's or a pair's names and punctuation, as JSON.
 const ITEM_OVERHEAD: usize = 96;
 /// No fields made from this little text can reach a limit, even if every byte needs an escape.
-const SMALL: usize = 2 << 10;
+pub const SMALL: usize = 2 << 10;
 
 /// Adds a pair under a key that every store accepts.
 pub fn add_pair<'a>(facts: &mut Facts<'a>, key: &'a str, value: &'a str, arena: &'a Bump) {
@@ -44,17 +45,15 @@ pub fn add_pair<'a>(facts: &mut Facts<'a>, key: &'a str, value: &'a str, arena: 
 }
 
 fn clean_key<'a>(key: &'a str, arena: &'a Bump) -> &'a str {
-    if key.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) && key.bytes().all(is_key_byte) {
+    let is_odd = |block: scan::Block| !(block.alphanumeric() | block.equals(b'_'));
+    if key.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) && scan::first(key.as_bytes(), 0, is_odd).is_none()
+    {
         return key;
     }
     if !key.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
         return "key";
     }
     String::from_iter_in(key.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }), arena).into_bump_str()
-}
-
-fn is_key_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// Cuts fields until the record fits. `parsed` is the length of the text they came from; `rest` is all else in it.
@@ -74,8 +73,8 @@ fn cut_fields(facts: &mut Facts, bytes: usize) {
     let request = &mut facts.request;
     // The fields that people filter on are short and come first.
     for value in [
-        &mut facts.file,
-        &mut facts.source,
+        &mut facts.basics.file,
+        &mut facts.basics.source,
         &mut request.resource,
         &mut request.subresource,
         &mut request.api_group,
@@ -85,7 +84,7 @@ fn cut_fields(facts: &mut Facts, bytes: usize) {
         &mut facts.audit_id,
         &mut facts.client,
         &mut facts.webhook,
-        &mut facts.message,
+        &mut facts.basics.message,
         &mut facts.error,
         &mut facts.url,
         &mut facts.user_agent,

@@ -8,16 +8,16 @@ mod pairs;
 mod trace;
 
 pub use calendar::Calendar;
-pub use facts::{Facts, Kind, Lead, Shares, TraceFacts, TraceKind};
+use facts::without_blank_lines;
+pub use facts::{Basics, Facts, Kind, Lead, Shares, TraceFacts, TraceKind};
 pub use trace::step_spans;
 
-use crate::classify::{Class, Dependency, Evidence, UserRules};
+use crate::classify::{self, Class, Dependency, Evidence, UserRules};
 use crate::parse::header::{Header, Severity};
 use crate::parse::request::{self, Request};
 use crate::parse::{json, line, request_log, structured};
 use crate::text::{lossy, number, rcut, shorten, split};
 use bumpalo::Bump;
-use calendar::Reference;
 
 /// The files of the API server whose failures are all those of an aggregated API.
 const AGGREGATOR_FILES: [&str; 4] =
@@ -48,14 +48,38 @@ pub struct Text<'a> {
     pub seconds: i64,
 }
 
+/// The fields of an ordinary entry: short printf text that reports nothing. Most entries are, and this spares them
+/// the rest. It gives what a [`Reading`] would, or `None`.
+#[inline(always)]
+pub fn ordinary<'a>(
+    entry: &Text<'a>,
+    rules: &UserRules,
+    calendar: &mut Calendar,
+    anchor: &mut Option<i64>,
+) -> Option<Basics<'a>> {
+    let Start::Header(header @ Header { severity: Severity::Info | Severity::Warning, .. }) = &entry.start else {
+        return None;
+    };
+    let message = header.message(entry.bytes);
+    let is_plain = entry.trace_id.is_none() && !matches!(message, [b'"', ..]) && !request_log::may_start(message);
+    if !is_plain
+        || entry.bytes.len() > limits::SMALL
+        || !entry.prefix.is_empty()
+        || !classify::is_silent(message, rules)
+    {
+        return None;
+    }
+    let basics = Basics::of(header, simdutf8::basic::from_utf8(entry.bytes).ok()?);
+    Some(Basics { time: calendar.place(header.stamp, anchor, entry.seconds), ..basics })
+}
+
 /// The work on one entry.
 pub struct Reading<'a> {
     pub facts: Facts<'a>,
     arena: &'a Bump,
     rules: &'a UserRules,
     evidence: Evidence<'a>,
-    /// An error value or a failed step was seen.
-    has_failed: bool,
+
     /// The object that the pairs name, for when no request says better.
     object: Option<Request<'a>>,
 }
@@ -63,7 +87,7 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     #[inline]
     pub fn new(arena: &'a Bump, rules: &'a UserRules) -> Self {
-        Self { facts: Facts::new(arena), arena, rules, evidence: Evidence::default(), has_failed: false, object: None }
+        Self { facts: Facts::new(arena), arena, rules, evidence: Evidence::default(), object: None }
     }
 
     /// Fills in the facts. `anchor` is the last date that the stream itself gave. `None` if JSON is not an entry.
@@ -74,12 +98,7 @@ impl<'a> Reading<'a> {
         match entry.start {
             Start::Header(header) => {
                 *anchor = self.header_entry(&header, text).or(*anchor);
-                let reference = anchor.map_or(Reference::Before(entry.seconds), Reference::Near);
-                self.facts.time = calendar.resolve(header.stamp, reference);
-                // The anchor moves with the log, or half a year without a trace would put it in the wrong year.
-                if let (Some(anchor), Some(micros)) = (anchor, self.facts.time) {
-                    *anchor = micros / 1_000_000;
-                }
+                self.facts.basics.time = calendar.place(header.stamp, anchor, entry.seconds);
             }
             Start::Json => self.json_entry(text)?,
             Start::Crash => self.crash(text),
@@ -103,17 +122,15 @@ impl<'a> Reading<'a> {
     /// Returns the entry's own date, if it is a trace.
     #[inline]
     fn header_entry(&mut self, header: &Header, text: &'a str) -> Option<i64> {
-        let facts = &mut self.facts;
-        (facts.severity, facts.pid, facts.line) = (Some(header.severity), Some(header.pid), Some(header.line));
-        facts.source = &text[header.file.into()..header.bracket.into()];
-        facts.file = &text[header.file.into()..header.colon.into()];
-        let message = without_blank_lines(&text[header.length.into()..]);
+        self.facts.basics = Basics::of(header, text);
+        self.evidence.is_error = matches!(header.severity, Severity::Error | Severity::Fatal);
+        let message = self.facts.basics.message;
         if let Some(id) = crate::parse::trace::starts(message.as_bytes()) {
             return self.trace(message, id, true);
         }
         match structured::parse(message, self.arena) {
             Some((message, mut pairs)) => {
-                self.facts.message = message;
+                self.facts.basics.message = message;
                 self.pairs(&mut pairs);
                 self.facts.needs_text |= !pairs.leftover().is_empty();
             }
@@ -125,13 +142,14 @@ impl<'a> Reading<'a> {
     fn json_entry(&mut self, text: &'a str) -> Option<()> {
         let entry = json::parse(text, self.arena)?;
         let message = without_blank_lines(self.capped(entry.message));
+        self.evidence.is_error = entry.is_error;
         let facts = &mut self.facts;
-        facts.severity = Some(if entry.is_error { Severity::Error } else { Severity::Info });
-        facts.time = Some(entry.micros);
-        facts.source = rcut(entry.caller, b'/').map_or(entry.caller, |(_, base)| base);
-        (facts.file, facts.line) = match rcut(facts.source, b':') {
+        facts.basics.severity = Some(if entry.is_error { Severity::Error } else { Severity::Info });
+        facts.basics.time = Some(entry.micros);
+        facts.basics.source = rcut(entry.caller, b'/').map_or(entry.caller, |(_, base)| base);
+        (facts.basics.file, facts.basics.line) = match rcut(facts.basics.source, b':') {
             Some((file, line)) => (file, number(line.as_bytes())),
-            None => (facts.source, None),
+            None => (facts.basics.source, None),
         };
         let members = entry.members.into_bump_slice();
         if let Some(id) = crate::parse::trace::starts(message.as_bytes()) {
@@ -140,7 +158,7 @@ impl<'a> Reading<'a> {
                 limits::add_pair(&mut self.facts, key, json::render(value, self.arena), self.arena);
             }
         } else {
-            self.facts.message = message;
+            self.facts.basics.message = message;
             self.json_pairs(members);
         }
         Some(())
@@ -158,17 +176,17 @@ impl<'a> Reading<'a> {
         } else if request_log::is_pairs(message) {
             let mut pairs = structured::bare_pairs(message, self.arena);
             self.pairs(&mut pairs);
-            self.facts.needs_text |= crate::classify::has_stack(pairs.leftover());
+            self.facts.needs_text |= classify::has_stack(pairs.leftover());
         } else {
             self.prose(message);
         }
-        self.facts.message = message;
+        self.facts.basics.message = message;
     }
 
     fn crash(&mut self, text: &'a str) {
         let facts = &mut self.facts;
-        (facts.kind, facts.severity, facts.needs_text) = (Kind::Crash, Some(Severity::Fatal), true);
-        facts.message = split(text, "\ngoroutine ").map_or(text, |(message, _)| message).trim_ascii_end();
+        (facts.basics.kind, facts.basics.severity, facts.needs_text) = (Kind::Crash, Some(Severity::Fatal), true);
+        facts.basics.message = split(text, "\ngoroutine ").map_or(text, |(message, _)| message).trim_ascii_end();
         facts.verdict = Some(if line::is_signal(text.as_bytes()) { Class::Other } else { Class::Panic }.into());
     }
 
@@ -182,7 +200,7 @@ impl<'a> Reading<'a> {
             self.prose(text);
         }
         self.facts.truncated = false;
-        self.facts.verdict = self.evidence.verdict(self.has_failed, None, self.rules);
+        self.facts.verdict = self.evidence.verdict(None, self.rules);
         self.facts.verdict.iter_mut().for_each(|verdict| verdict.dependency = "");
     }
 
@@ -194,7 +212,7 @@ impl<'a> Reading<'a> {
 
     fn error_value(&mut self, error: &'a str) {
         if !matches!(error, "" | "<nil>" | "null") {
-            (self.facts.error, self.has_failed) = (error, true);
+            (self.facts.error, self.evidence.is_error) = (error, true);
             self.prose(error);
         }
     }
@@ -202,11 +220,11 @@ impl<'a> Reading<'a> {
     #[inline]
     fn conclude(&mut self) {
         let Self { facts, evidence, .. } = self;
-        let has_failed = self.has_failed || matches!(facts.severity, Some(Severity::Error | Severity::Fatal));
-        if facts.severity != Some(Severity::Info) && AGGREGATOR_FILES.contains(&facts.file) {
+
+        if facts.basics.severity != Some(Severity::Info) && AGGREGATOR_FILES.contains(&facts.basics.file) {
             evidence.calls(Dependency::AggregatedApi);
         }
-        facts.verdict = evidence.verdict(has_failed, facts.status, self.rules);
+        facts.verdict = evidence.verdict(facts.status, self.rules);
         facts.needs_text |= evidence.has_stack;
         facts.fail_open = evidence.fail_open;
         if !evidence.webhook.is_empty() {
@@ -224,12 +242,4 @@ impl<'a> Reading<'a> {
             facts.request = object;
         }
     }
-}
-
-#[inline]
-fn without_blank_lines(mut text: &str) -> &str {
-    while let Some(shorter) = text.strip_suffix('\n') {
-        text = shorter;
-    }
-    text
 }

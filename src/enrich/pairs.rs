@@ -16,13 +16,13 @@ impl<'a> Reading<'a> {
     pub(super) fn pairs(&mut self, pairs: impl Iterator<Item = (&'a str, &'a str)>) {
         let pairs = Vec::from_iter_in(pairs.take(MAX_READ), self.arena);
         if pairs.is_empty() {
-            return self.prose(self.facts.message);
+            return self.prose(self.facts.basics.message);
         }
         self.facts.truncated |= pairs.len() == MAX_READ;
-        let is_request_log = matches!(self.facts.message, "HTTP" | "") && value_of(&pairs, "URI").is_some();
+        let is_request_log = matches!(self.facts.basics.message, "HTTP" | "") && value_of(&pairs, "URI").is_some();
         let method = self.request_pairs(&pairs, is_request_log);
         if !is_request_log {
-            self.prose(self.facts.message);
+            self.prose(self.facts.basics.message);
         }
         self.facts.kv.reserve(pairs.len().min(limits::MAX_PAIRS));
         let mut error = "";
@@ -73,7 +73,7 @@ impl<'a> Reading<'a> {
 
     /// A watch's latency is its lifetime, which says nothing about speed.
     pub(super) fn request_log_latency(&mut self, latency: Option<f64>) {
-        self.facts.kind = Kind::RequestLog;
+        self.facts.basics.kind = Kind::RequestLog;
         self.facts.latency_ms = latency.filter(|latency| *latency >= 0.0 && self.facts.request.verb != "watch");
     }
 

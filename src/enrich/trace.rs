@@ -15,11 +15,11 @@ impl<'a> Reading<'a> {
         let trace = trace::parse(text, id, has_head, self.arena);
         let steps = trace.items.into_bump_slice_mut();
         let mut found = TraceFacts { id, slowest_step: slowest(steps), ..TraceFacts::default() };
-        (self.facts.kind, self.facts.latency_ms) = (Kind::Trace, trace.total);
+        (self.facts.basics.kind, self.facts.latency_ms) = (Kind::Trace, trace.total);
         self.facts.needs_text |= trace.has_leftover;
         if let Some(head) = &trace.head {
             let kind = kind_of(head.name);
-            (self.facts.message, found.name, found.kind) = (head.name, head.name, Some(kind));
+            (self.facts.basics.message, found.name, found.kind) = (head.name, head.name, Some(kind));
             found.shares =
                 trace.total.map(|total| attribution::shares(head.name, head.start, total, steps, self.arena));
             match kind {
@@ -100,7 +100,7 @@ impl<'a> Reading<'a> {
     /// The first step to fail is the innermost, so it is read last.
     fn failed_steps(&mut self, steps: &[Item<'a>], kind: Option<TraceKind>) {
         for step in steps.iter().rev().filter(|step| !step.error.is_empty() || step.name.ends_with(" failed")) {
-            self.has_failed = true;
+            self.evidence.is_error = true;
             self.error_value(step.error);
             if attribution::is_etcd_call(step.name) {
                 self.evidence.calls(Dependency::Etcd);

@@ -80,7 +80,7 @@ impl Entry {
         self.lines > 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn size(&self) -> usize {
         if self.is_held() {
             size_of::<Self>() + self.text.len() + self.prefix.len() + self.frame.bytes().len()
@@ -90,7 +90,7 @@ impl Entry {
     }
 
     /// Readies the entry for a first line that has a header.
-    #[inline]
+    #[inline(always)]
     pub fn open(&mut self, header: Header, line: &[u8], trace_id: Option<u64>) {
         let message = header.message(line);
         self.reset(Start::Header(header), State::Loose, trace_id);
@@ -128,22 +128,20 @@ impl Entry {
     }
 
     /// Adds a line. What does not fit in `max_entry_bytes` leaves here; the caller sees to an entry that has closed.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, line: &Line, anchor: &mut Option<i64>, cx: &mut Context<impl Sink>) {
         let limit = cx.config.max_entry_bytes;
         if self.is_held() && self.text.len() + 1 + line.text.len() > limit {
             self.leave(Parting::Early(Reason::EntryBytes), anchor, cx);
         }
-        let is_header = !self.is_held() && matches!(self.start, Start::Header(_));
         let is_blind = self.state == State::Stack || self.is_cut;
+        let first = first_line(line.text);
+        if self.is_held() || !matches!(self.start, Start::Header(_)) {
+            self.pass_over(first);
+        }
         // A record that an earlier stage merged holds several lines.
-        let mut rest = Some(line.text);
-        while let Some(text) = rest {
-            let current = first_line(text);
-            if !(is_header && text.len() == line.text.len()) {
-                self.pass_over(current);
-            }
-            rest = text.get(current.len() + 1..);
+        if let Some(more) = line.text.get(first.len() + 1..) {
+            more.split(|byte| *byte == b'\n').for_each(|line| self.pass_over(line));
         }
         if line.text.len() > limit {
             return self.add_in_parts(line, is_blind, anchor, cx);
@@ -151,7 +149,7 @@ impl Entry {
         self.append(line, line.text, is_blind, cx);
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, line: &Line, text: &[u8], is_blind: bool, cx: &mut Context<impl Sink>) {
         if self.is_held() {
             self.text.push(b'\n');
@@ -191,12 +189,12 @@ impl Entry {
     }
 
     /// Hands over the lines held, if there are any. Returns false if they turned out not to be klog.
-    #[inline]
+    #[inline(always)]
     pub fn leave(&mut self, parting: Parting, anchor: &mut Option<i64>, cx: &mut Context<impl Sink>) -> bool {
         !self.is_held() || self.emit(None, parting, anchor, cx)
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit(
         &mut self,
         whole: Option<&[u8]>,
@@ -222,7 +220,7 @@ impl Entry {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn first_line(text: &[u8]) -> &[u8] {
     &text[..crate::scan::find(text, b'\n').unwrap_or(text.len())]
 }

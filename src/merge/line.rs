@@ -11,7 +11,7 @@ pub enum Carrier<'a> {
 }
 
 impl Carrier<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn copy_to(self, frame: &mut Frame) {
         match self {
             Self::Record(record, wrapper) => frame.fill(record, wrapper),

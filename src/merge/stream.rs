@@ -54,7 +54,7 @@ pub struct Stream {
 
 impl Stream {
     /// The bytes held.
-    #[inline]
+    #[inline(always)]
     pub fn size(&self) -> usize {
         let partial = self
             .partial
@@ -164,20 +164,23 @@ impl Stream {
         last.is_some_and(|entry| is_recent || entry.is_held() && entry.state.is_unfinished())
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_with_header(&mut self, header: Header, line: &Line, cx: &mut Context<impl Sink>) {
         self.end_last(cx);
-        let trace_id = trace::starts(header.message(line.text));
-        let entry = match trace_id {
-            Some(id) => self.traces.insert(id, &mut self.anchor, cx),
-            None => &mut self.plain,
-        };
-        entry.open(header, line.text, trace_id);
-        if cx.is_mid_line && entry.state == State::Closed {
-            entry.state = State::Loose;
+        if let Some(id) = trace::starts(header.message(line.text)) {
+            self.traces.insert(id, &mut self.anchor, cx).open(header, line.text, Some(id));
+            self.last = Last::Trace(id);
+            return self.add_to_last(line, cx);
         }
-        self.last = trace_id.map_or(Last::Plain, Last::Trace);
-        self.add_to_last(line, cx);
+        self.plain.open(header, line.text, None);
+        if cx.is_mid_line && self.plain.state == State::Closed {
+            self.plain.state = State::Loose;
+        }
+        self.plain.add(line, &mut self.anchor, cx);
+        (self.last, self.last_at) = (Last::Plain, cx.now);
+        if self.plain.state == State::Closed {
+            self.end_last(cx);
+        }
     }
 
     fn trace_line(&mut self, id: u64, line: &Line, cx: &mut Context<impl Sink>) {
@@ -248,7 +251,7 @@ impl Stream {
     }
 
     /// The next line is not the last entry's own. Only a trace that is sure to have an `END` waits on.
-    #[inline]
+    #[inline(always)]
     fn end_last(&mut self, cx: &mut Context<impl Sink>) {
         match std::mem::take(&mut self.last) {
             Last::Nothing => {}

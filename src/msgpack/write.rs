@@ -4,14 +4,12 @@ use rmp::encode;
 
 /// MessagePack encoders on a byte buffer. `rmp` returns I/O results, which a `Vec` never fails.
 pub trait Append {
+    /// Bytes that are already encoded, and usually too few to be worth a call to `memcpy`.
+    fn put_short(&mut self, bytes: &[u8]);
     /// A string. The bytes are written as they are.
     fn put_str(&mut self, text: &[u8]);
     /// An unsigned integer.
     fn put_uint(&mut self, value: u64);
-    /// A 64-bit float.
-    fn put_float(&mut self, value: f64);
-    /// A boolean.
-    fn put_bool(&mut self, value: bool);
     /// The start of an array of `count` values.
     fn put_array(&mut self, count: u32);
     /// The start of a map of `count` pairs.
@@ -21,6 +19,17 @@ pub trait Append {
 }
 
 impl Append for Vec<u8> {
+    #[inline(always)]
+    fn put_short(&mut self, bytes: &[u8]) {
+        // The lengths of an absent part, of `klog`, and of an event time and empty metadata in their two encodings.
+        match bytes.len() {
+            0 => {}
+            5 => self.extend_from_slice(&bytes[..5]),
+            11 => self.extend_from_slice(&bytes[..11]),
+            15 => self.extend_from_slice(&bytes[..15]),
+            _ => self.extend_from_slice(bytes),
+        }
+    }
     #[inline(always)]
     fn put_str(&mut self, text: &[u8]) {
         match text.len() {
@@ -39,16 +48,6 @@ impl Append for Vec<u8> {
             0x100..0x1_0000 => self.extend_from_slice(&[0xcd, (value >> 8) as u8, value as u8]),
             _ => drop(encode::write_uint(self, value)),
         }
-    }
-
-    #[inline]
-    fn put_float(&mut self, value: f64) {
-        let _ = encode::write_f64(self, value);
-    }
-
-    #[inline]
-    fn put_bool(&mut self, value: bool) {
-        let _ = encode::write_bool(self, value);
     }
 
     #[inline]

@@ -2,6 +2,10 @@
 
 use crate::text::{leading_number, run};
 
+const BILLION: u64 = 1_000_000_000;
+/// What turns a fraction of this many digits into billionths.
+const SCALES: [u64; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+
 /// The duration in milliseconds. Whole nanoseconds are added up first, so `537.954305ms` is exactly 537.954305.
 pub fn millis(text: &str) -> Option<f64> {
     let (sign, mut rest) = match text.as_bytes() {
@@ -28,10 +32,9 @@ pub fn millis(text: &str) -> Option<f64> {
             _ => return None,
         };
         nanos = nanos.checked_add(whole.checked_mul(unit)?)?;
-        if let Some((digits, _)) = leading_number(&fraction[..fraction.len().min(9)]) {
-            let scale = 10u64.pow(fraction.len().min(9) as u32);
-            nanos = nanos.checked_add(digits * (unit / scale) + digits * (unit % scale) / scale)?;
-        }
+        let kept = &fraction[..fraction.len().min(9)];
+        let billionths = kept.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')) * SCALES[kept.len()];
+        nanos = nanos.checked_add(unit / BILLION * billionths + unit % BILLION * billionths / BILLION)?;
         if after.is_empty() {
             return Some(sign * nanos as f64 / 1e6);
         }

@@ -59,9 +59,9 @@ pub struct Header {
 }
 
 impl Header {
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let (letter, rest) = text.split_first()?;
+        let clock @ [letter, rest @ ..] = text.first_chunk::<{ CLOCK_END + 1 }>()?;
         let severity = match letter {
             b'I' => Severity::Info,
             b'W' => Severity::Warning,
@@ -72,7 +72,7 @@ impl Header {
         if !starts_like(rest, b"0000 00:00:00.000000 ") {
             return None;
         }
-        let pair = |at| two_digits(text, at);
+        let pair = |at| two_digits(clock, at);
         let micros = u32::from(pair(15)) * 10_000 + u32::from(pair(17)) * 100 + u32::from(pair(19));
         let stamp = Stamp { month: pair(1), day: pair(3), hour: pair(6), minute: pair(9), second: pair(12), micros };
 

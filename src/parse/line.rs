@@ -20,7 +20,6 @@ pub enum LineKind {
 }
 
 impl LineKind {
-    #[inline]
     pub fn of(text: &[u8]) -> Self {
         if let Some(header) = Header::parse(text) {
             return Self::Header(header);

@@ -30,9 +30,15 @@ pub fn is_pairs(message: &str) -> bool {
     message.starts_with("verb=\"")
 }
 
+/// A cheap test that every form passes.
+#[inline(always)]
+pub fn may_start(message: &[u8]) -> bool {
+    matches!(message, [b'A'..=b'Z', b'A'..=b'Z', ..] | [b'v', b'e', b'r', b'b', b'=', ..])
+}
+
 #[inline]
 pub fn parse(message: &str) -> Option<RequestLog<'_>> {
-    if !message.as_bytes().get(1)?.is_ascii_uppercase() {
+    if !may_start(message.as_bytes()) {
         return None;
     }
     let (method, rest) = cut(message, b' ')?;

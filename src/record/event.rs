@@ -27,12 +27,14 @@ pub enum Event {
 #[derive(Default)]
 pub struct Record<'a> {
     pub raw: &'a [u8],
-    pub time: &'a [u8],
+    /// From the time to the event's end.
+    pub content: &'a [u8],
+    /// Where in that the metadata starts and ends. A legacy event has none.
+    pub metadata: (usize, usize),
     pub seconds: i64,
-    /// Empty in a legacy event.
-    pub metadata: &'a [u8],
     pub count: u32,
-    pub pairs: &'a [u8],
+    /// Where the body's pairs start.
+    pub pairs: usize,
     pub text: Option<&'a [u8]>,
     pub place: Place,
     pub has_target: bool,
@@ -43,7 +45,7 @@ pub struct Record<'a> {
     pub stream: [&'a [u8]; MAX_STREAM_KEYS],
 }
 
-/// Where the text's key and value are, as offsets into the body's pairs.
+/// Where the text's key and value are, as offsets into the record's content.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
     pub key: usize,
@@ -85,20 +87,20 @@ impl<'a> Record<'a> {
             Some(_) => return None,
             None => false,
         };
-        let mut start = reader.rest();
+        let start = reader.rest();
         self.seconds = match reader.event_time() {
             Some(seconds) => seconds.into(),
             None => other_time(reader)?,
         };
-        self.time = reader.since(start);
-        start = reader.rest();
+        self.metadata.0 = start.len() - reader.rest().len();
         match has_metadata.then(|| reader.map()) {
             None | Some(Some(0)) => {}
             Some(Some(count)) => reader.skip(2 * u64::from(count))?,
             Some(None) => reader.skip(1)?,
         }
-        self.metadata = reader.since(start);
-        self.read_body(reader, keys)?;
+        self.metadata.1 = start.len() - reader.rest().len();
+        self.read_body(reader, start, keys)?;
+        self.content = reader.since(start);
         Some(match self.seconds {
             0xffff_ffff | -1 => Event::GroupStart,
             0xffff_fffe | -2 => Event::GroupEnd,
@@ -107,10 +109,9 @@ impl<'a> Record<'a> {
     }
 
     #[inline(always)]
-    fn read_body(&mut self, reader: &mut Reader<'a>, keys: &Keys) -> Option<()> {
+    fn read_body(&mut self, reader: &mut Reader<'a>, content: &[u8], keys: &Keys) -> Option<()> {
         let count = reader.map()?;
-        let pairs = reader.rest();
-        (self.count, self.text) = (count, None);
+        (self.count, self.pairs, self.text) = (count, content.len() - reader.rest().len(), None);
         (self.has_target, self.has_time_key, self.has_stream_key) = (false, false, false);
         if std::mem::take(&mut self.has_stream_values) {
             self.stream = Default::default();
@@ -128,9 +129,9 @@ impl<'a> Record<'a> {
             }
             if is_same(key, &keys.text.top) {
                 if !keys.text.below.is_empty() {
-                    self.read_nested_text(pairs, at_value, &keys.text);
+                    self.read_nested_text(content, at_value, &keys.text);
                 } else if let Some(text) = value {
-                    let offset = |rest: &[u8]| pairs.len() - rest.len();
+                    let offset = |rest: &[u8]| content.len() - rest.len();
                     self.text = Some(text);
                     self.place = Place {
                         key: offset(at_key),
@@ -150,15 +151,15 @@ impl<'a> Record<'a> {
                 }
             }
         }
-        self.pairs = reader.since(pairs);
+
         Some(())
     }
 
-    fn read_nested_text(&mut self, pairs: &[u8], top_value: &'a [u8], path: &KeyPath) {
+    fn read_nested_text(&mut self, content: &[u8], top_value: &'a [u8], path: &KeyPath) {
         let Some(nested) = path.descend(top_value) else { return };
         let mut reader = Reader::new(nested.value);
         let Some(Token::Str(text)) = reader.token() else { return };
-        let offset = |rest: &[u8]| pairs.len() - rest.len();
+        let offset = |rest: &[u8]| content.len() - rest.len();
         self.text = Some(text);
         self.place = Place {
             key: offset(nested.key),

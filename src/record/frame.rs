@@ -17,32 +17,28 @@ pub struct Wrapper<'a> {
     pub more_count: u32,
 }
 
-/// The time, the metadata and the body's pairs with the text's value cut out, back to back.
+/// A record's content with the text's value cut out, and any keys of an envelope after it.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     bytes: Vec<u8>,
-    metadata: usize,
+    metadata: (usize, usize),
     pairs: usize,
     count: u32,
     place: Place,
+    /// The envelope's time, which replaces the record's.
+    time: Option<(u32, u32)>,
     pub seconds: i64,
 }
 
 impl Frame {
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, record: &Record, wrapper: Option<&Wrapper>) {
-        let bytes = &mut self.bytes;
-        bytes.clear();
-        match wrapper {
-            Some(wrapper) => bytes.put_event_time(wrapper.seconds, wrapper.nanos),
-            None => put_short(bytes, record.time),
-        }
-        self.metadata = bytes.len();
-        put_short(bytes, record.metadata);
-        self.pairs = bytes.len();
-        put_short(bytes, &record.pairs[..record.place.value]);
-        put_short(bytes, &record.pairs[record.place.end..]);
-        (self.count, self.place, self.seconds) = (record.count, record.place, record.seconds);
+        self.bytes.clear();
+        self.bytes.extend_from_slice(&record.content[..record.place.value]);
+        self.bytes.put_short(&record.content[record.place.end..]);
+        (self.metadata, self.pairs, self.count, self.place) =
+            (record.metadata, record.pairs, record.count, record.place);
+        (self.time, self.seconds) = (None, record.seconds);
         if let Some(wrapper) = wrapper {
             self.add_keys(record, wrapper);
         }
@@ -64,9 +60,9 @@ impl Frame {
             self.bytes.extend_from_slice(&[0xa2, b'_', b'p', 0xa1, tag]);
             self.count += 1;
         }
-        put_short(&mut self.bytes, wrapper.more);
+        self.bytes.put_short(wrapper.more);
         self.count += wrapper.more_count;
-        self.seconds = wrapper.seconds.into();
+        (self.time, self.seconds) = (Some((wrapper.seconds, wrapper.nanos)), wrapper.seconds.into());
     }
 
     /// Like `clone_from`, which a derived `Clone` does not give without allocating.
@@ -85,48 +81,34 @@ impl Frame {
     }
 
     /// Writes the event with `text`, or without the text key. The caller appends `added` more pairs.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut Vec<u8>, text: Option<&[u8]>, time: Option<(u32, u32)>, added: u32) {
-        let (head, pairs) = self.bytes.split_at(self.pairs);
-        out.push(0x92);
-        if self.metadata < self.pairs {
-            out.push(0x92);
+        let Self { bytes, metadata, pairs, place: Place { key, value, parent, .. }, .. } = self;
+        if metadata.0 < metadata.1 {
+            out.extend_from_slice(&[0x92, 0x92])
+        } else {
+            out.push(0x92)
         }
-        match time {
+        match time.or(self.time) {
             Some((seconds, nanos)) => {
                 out.put_event_time(seconds, nanos);
-                out.extend_from_slice(&head[self.metadata..]);
+                out.put_short(&bytes[metadata.0..metadata.1]);
             }
-            None => out.extend_from_slice(head),
+            None => out.put_short(&bytes[..metadata.1]),
         }
-        let Place { key, value, parent, .. } = self.place;
+        out.put_map(self.count + added - u32::from(text.is_none() && parent.is_none()));
         match (text, parent) {
             (Some(text), _) => {
-                out.put_map(self.count + added);
-                out.extend_from_slice(&pairs[..value]);
+                out.extend_from_slice(&bytes[*pairs..*value]);
                 out.put_str(text);
             }
-            (None, None) => {
-                out.put_map(self.count + added - 1);
-                put_short(out, &pairs[..key]);
-            }
+            (None, None) => out.put_short(&bytes[*pairs..*key]),
             (None, Some(parent)) => {
-                out.put_map(self.count + added);
-                out.extend_from_slice(&pairs[..parent.header]);
+                out.extend_from_slice(&bytes[*pairs..parent.header]);
                 out.put_map(parent.count - 1);
-                out.extend_from_slice(&pairs[parent.pairs..key]);
+                out.extend_from_slice(&bytes[parent.pairs..*key]);
             }
         }
-        put_short(out, &pairs[value..]);
-    }
-}
-
-/// Appends bytes that are often none or one, which is not worth a call to `memcpy`.
-#[inline(always)]
-fn put_short(out: &mut Vec<u8>, bytes: &[u8]) {
-    match bytes {
-        [] => {}
-        [byte] => out.push(*byte),
-        _ => out.extend_from_slice(bytes),
+        out.put_short(&bytes[*value..]);
     }
 }
