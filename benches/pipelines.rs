@@ -129,7 +129,9 @@ impl Bench {
     /// Counts the records in a run of its own, and checks that the pipeline lost none.
     fn count(&self, pipeline: &str, input: &Input) -> u64 {
         let output = self.start(pipeline, input, "counter").wait_with_output().unwrap().stdout;
-        let total = String::from_utf8_lossy(&output).rsplit(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+        let total = String::from_utf8_lossy(&output)
+            .rsplit(|c: char| !c.is_ascii_digit())
+            .find_map(|digits| digits.parse().ok());
         let expected = match pipeline.rsplit('-').next() {
             // Where a call ends inside an entry that is not known to be unfinished, the rest is a record of its own.
             Some("klog") if pipeline == "live-klog" => input.records..=input.lines,

@@ -138,7 +138,7 @@ pub static RULES: &[Rule] = rules! {
 
     "deadline" => Timeout, Cause;
         phrases ["deadline exceeded", "DeadlineExceeded", "deadlineExceededError", "Client.Timeout", "i/o timeout",
-            "handshake timeout", "timed out waiting", "request timed out", "connection timed out", "operation timed out",
+            "handshake timeout", "timed out waiting", "request timed out", "connection timed out", "operation timed out", "evaluation timed out",
             "timeout awaiting", "request did not complete within", "unable to return a response in the time allotted",
             "Gateway Timeout"]
         matches [

@@ -155,7 +155,7 @@ impl<'a> Reading<'a> {
         if let Some(id) = crate::parse::trace::starts(message.as_bytes()) {
             self.trace(message, id, true);
             for &(key, value) in members {
-                limits::add_pair(&mut self.facts, key, json::render(value, self.arena), self.arena);
+                limits::add_pair(&mut self.facts, key, json::string(value, self.arena).unwrap_or(value), self.arena);
             }
         } else {
             self.facts.basics.message = message;
@@ -174,6 +174,7 @@ impl<'a> Reading<'a> {
             self.request_log_latency(Some(log.latency));
             self.prose(log.output);
         } else if request_log::is_pairs(message) {
+            self.facts.basics.message = "";
             let mut pairs = structured::bare_pairs(message, self.arena);
             self.pairs(&mut pairs);
             self.facts.needs_text |= classify::has_stack(pairs.leftover());

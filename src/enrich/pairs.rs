@@ -14,7 +14,9 @@ const MAX_READ: usize = 1024;
 
 impl<'a> Reading<'a> {
     pub(super) fn pairs(&mut self, pairs: impl Iterator<Item = (&'a str, &'a str)>) {
-        let pairs = Vec::from_iter_in(pairs.take(MAX_READ), self.arena);
+        let arena = self.arena;
+        let pairs = pairs.take(MAX_READ).map(|(key, value)| (key, json::reference(value, arena).unwrap_or(value)));
+        let pairs = Vec::from_iter_in(pairs, arena);
         if pairs.is_empty() {
             return self.prose(self.facts.basics.message);
         }
@@ -91,7 +93,7 @@ impl<'a> Reading<'a> {
 
     pub(super) fn json_pairs(&mut self, members: &[json::Member<'a>]) {
         let arena = self.arena;
-        self.pairs(members.iter().map(|&(key, value)| (key, json::render(value, arena))));
+        self.pairs(members.iter().map(|&(key, value)| (key, json::string(value, arena).unwrap_or(value))));
     }
 }
 

@@ -50,12 +50,8 @@ pub fn parse<'a>(line: &'a str, arena: &'a Bump) -> Option<JsonEntry<'a>> {
     Some(JsonEntry { micros: (millis * 1e3).round() as i64, caller, message, is_error, members })
 }
 
-/// A value as text: a string's content, an object reference as `namespace/name`, anything else as it was written.
-pub fn render<'a>(value: &'a str, arena: &'a Bump) -> &'a str {
-    string(value, arena).or_else(|| reference(value, arena)).unwrap_or(value)
-}
-
 /// `{"name":"web","namespace":"shop"}` as `shop/web`.
+#[inline]
 pub fn reference<'a>(value: &'a str, arena: &'a Bump) -> Option<&'a str> {
     if !value.starts_with(r#"{"name"#) {
         return None;

@@ -1,0 +1,24 @@
+//! Any bytes as a chunk: whole values give whole values, and the rest passes through.
+
+#![no_main]
+
+use klog_filter_fuzz::{events, readable_length, run};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    // An entry first, so that there is state for the input to disturb.
+    let chunk = [&events(b"I0511 05:40:09.000001       1 a.go:1] x")[0], data].concat();
+    let (whole, tail) = chunk.split_at(readable_length(&chunk));
+    for key in ["log", "$a['b']"] {
+        let out = run(
+            &[("key", key), ("hold", "none"), ("keep_original", "off"), ("envelope", "auto")],
+            [&chunk[..]].into_iter(),
+        );
+        let records = out.strip_suffix(tail).unwrap();
+        assert_eq!(readable_length(records), records.len());
+    }
+    // The reference takes the reserved marker for nil.
+    let mut rest = data;
+    if !data.contains(&0xc1) && rmpv::decode::read_value_with_max_depth(&mut rest, 100).is_ok() {
+        assert!(whole.len() >= chunk.len() - rest.len());
+    }
+});

@@ -1,0 +1,102 @@
+//! Recorded logs of each Kubernetes version, and logs in unusual shapes.
+
+use crate::support::*;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Read on the day that the logs were recorded.
+fn records(text: &str, options: &[(&str, &str)]) -> Vec<Value> {
+    let events: Vec<u8> = text.lines().flat_map(|line| event_at(1_798_192_800, &json!({"log": line}))).collect();
+    bodies(&Harness::new(options).finish(&events))
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().unwrap().to_str().unwrap()
+}
+
+#[test]
+fn each_version_matches_its_snapshot() {
+    for path in fixtures("versions") {
+        let lines: Vec<_> = records(&read(&path), &[]).iter().map(|record| record["klog"].to_string()).collect();
+        insta::with_settings!({snapshot_path => "../fixtures/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name(&path), lines.join("\n"));
+        });
+    }
+}
+
+#[test]
+fn requests_agree_with_the_audit_log() {
+    let mut compared = 0;
+    for path in fixtures("versions").iter().filter(|path| path.with_extension("audit.jsonl").exists()) {
+        let audit: HashMap<_, _> = json_lines(&read(path.with_extension("audit.jsonl")))
+            .into_iter()
+            .map(|e| (e["auditID"].clone(), e))
+            .collect();
+        for record in records(&read(path), &[]) {
+            let is_request = field(&record, "kind") == "request_log" || field(&record, "trace.kind") == "request";
+            let Some(event) = audit.get(field(&record, "audit_id")).filter(|_| is_request) else { continue };
+            let object = &event["objectRef"];
+            has(
+                &record,
+                json!({"verb": event["verb"], "resource": object["resource"], "subresource": object["subresource"],
+                "api_group": object["apiGroup"], "api_version": object["apiVersion"], "user_agent": event["userAgent"]}),
+            );
+            // The name of a new object is only in the request's body.
+            if event["verb"] != "create" {
+                has(&record, json!({"namespace": object["namespace"], "name": object["name"]}));
+            }
+            compared += 1;
+        }
+    }
+    assert!(compared > 60, "{compared}");
+}
+
+#[test]
+fn unusual_shapes_give_their_expected_records() {
+    let expected: Value = serde_json::from_str(&read("tests/fixtures/shapes/expected.json")).unwrap();
+    assert_eq!(fixtures("shapes").len(), expected.as_object().unwrap().len());
+    for path in fixtures("shapes") {
+        all_have(&records(&read(&path), &[("envelope", "auto")]), expected[name(&path)].clone());
+    }
+}
+
+#[test]
+fn every_error_that_names_a_cause_has_its_class() {
+    let all = fixtures("versions").into_iter().flat_map(|path| records(&read(path), &[]));
+    for record in all.filter(|record| field(record, "severity") == "error") {
+        let has_no_cause = field(&record, "message").as_str().unwrap().starts_with("Found stale data");
+        assert_eq!(field(&record, "error_class").as_str().unwrap() == "other", has_no_cause, "{record}");
+    }
+}
+
+fn collapse(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn collapse_strings(value: &Value) -> Value {
+    match value {
+        Value::String(text) => collapse(text).into(),
+        Value::Array(items) => items.iter().map(collapse_strings).collect(),
+        Value::Object(map) => map.iter().map(|(key, value)| (key.clone(), collapse_strings(value))).collect(),
+        other => other.clone(),
+    }
+}
+
+#[test]
+fn collapsed_newlines_and_blank_lines_change_only_white_space() {
+    let fields = |text: &str| {
+        records(text, &[]).iter().filter_map(|record| record.get("klog").map(collapse_strings)).collect::<Vec<_>>()
+    };
+    for path in
+        fixtures("versions").iter().filter(|path| !name(path).contains("json") && !name(path).contains("sigquit"))
+    {
+        let text: String = read(path).split_inclusive('\n').filter(|line| !line.starts_with("Flag --")).collect();
+        let want = fields(&text);
+        for changed in [collapse(&text), text.replace('\n', "\n\n")] {
+            let got = fields(&changed);
+            got.iter().zip(&want).for_each(|(got, want)| assert_eq!(got, want, "{path:?}"));
+            assert_eq!(got.len(), want.len(), "{path:?}");
+        }
+    }
+}

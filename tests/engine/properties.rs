@@ -1,0 +1,182 @@
+//! Promises that hold for any options, lines, cuts and timing.
+
+use crate::support::*;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+/// Each `#` becomes a character that occurs nowhere else, so that it can be counted through any cut.
+const LINES: &[&str] = &[
+    "I0511 05:40:09.000001       1 a.go:1] printf #",
+    "E0511 05:40:09.000001       1 a.go:1] \"closed #\" err=\"EOF\"",
+    "W0511 05:40:09.000001       1 a.go:1] \"block #\" err=<",
+    "F0511 05:40:09.000001       1 a.go:1] fatal #",
+    "I0511 05:40:09.000001 1 a.go:1] joined # I0511 05:40:09.000001 1 a.go:1] # Trace[1]: ---\"#\" 1ms (05:40:09.000)",
+    "I0511 05:40:09.000001       1 a.go:1] Trace[1]: \"Get #\" (11-May-2026 05:40:08.400) (total time: 600ms):",
+    "I0511 05:40:09.000001       1 a.go:1] Trace[2]: \"#\" (started: 2026-05-11 05:40:08 +0000 UTC) (total time: 1s):",
+    "Trace[1]: [\"nested #\" 5ms (05:40:08.400)",
+    "Trace[1]: [600ms] [600ms] END",
+    "Trace[2]: [1ms] [1ms] old step #",
+    "Trace[2]: [1s] [1s] END",
+    "Trace[3]: ---\"orphan #\" 1ms (05:40:09.000)]",
+    "{\"ts\":1778478009000.5,\"caller\":\"a.go:1\",\"msg\":\"#\",\"v\":0}",
+    "{\"ts\":1.5,\"caller\":\"a.go:1\",\"msg\":\"#\"}",
+    "\tunmarked #",
+    " > more=\"#\"",
+    "",
+    "panic: #",
+    "goroutine 1 [running]: #",
+    "level=info #",
+];
+const WRAPPERS: &[&str] = &[
+    "",
+    "",
+    "",
+    "2026-05-11T05:40:09Z stderr F ",
+    "2026-05-11T05:40:09Z stderr P ",
+    "2026-05-11T05:40:09Z stdout F ",
+    "May 11 05:40:09 a b[1]: ",
+];
+const FIRST_MARK: u32 = 0x4e00;
+
+#[derive(Clone, Debug)]
+struct Step {
+    line: &'static str,
+    wrapper: &'static str,
+    tag: &'static str,
+    /// The call ends after this line, this much time passes, and the host takes deliveries or not.
+    pause: Option<(u64, bool)>,
+}
+
+fn steps(tags: &'static [&'static str]) -> impl Strategy<Value = Vec<Step>> {
+    let pause = prop::option::weighted(0.3, (select(&[0, 10, 600, 5000][..]), prop::bool::weighted(0.8)));
+    let step = (select(LINES), select(WRAPPERS), select(tags), pause).prop_map(|(line, wrapper, tag, pause)| Step {
+        line,
+        wrapper,
+        tag,
+        pause,
+    });
+    prop::collection::vec(step, 0..60)
+}
+
+fn options() -> impl Strategy<Value = Vec<(&'static str, &'static str)>> {
+    let option =
+        |name: &'static str, values: &'static [&'static str]| select(values).prop_map(move |value| (name, value));
+    vec![
+        option("envelope", &["auto", "auto", "cri", "none"]),
+        option("hold", &["open", "all", "none"]),
+        option("max_entry_bytes", &["64K", "64K", "150", "7"]),
+        option("max_held_bytes", &["16M", "1K", "1"]),
+        option("max_streams", &["4096", "2", "1"]),
+        option("split_joined", &["auto", "on", "off"]),
+    ]
+}
+
+/// Returns every mark that went in with its tag, and every delivery with its tag.
+type Played = (Vec<(char, String)>, Vec<(String, Vec<u8>)>);
+
+fn play(options: &[(&str, &str)], steps: &[Step]) -> Played {
+    let (mut harness, mut marks, mut out, mut call) = (Harness::new(options), Vec::new(), Vec::new(), Vec::new());
+    for (index, step) in steps.iter().enumerate() {
+        let mut mark = || {
+            marks.push((char::from_u32(FIRST_MARK + marks.len() as u32).unwrap(), step.tag.to_owned()));
+            marks[marks.len() - 1].0
+        };
+        let line: String = step.line.chars().map(|c| if c == '#' { mark() } else { c }).collect();
+        call.extend(event(&json!({"log": format!("{}{line}", step.wrapper)})));
+        if step.pause.is_some() || steps.get(index + 1).is_none_or(|next| next.tag != step.tag) {
+            out.push((step.tag.to_owned(), harness.process(step.tag, &std::mem::take(&mut call))));
+        }
+        match step.pause {
+            Some((ms, true)) => out.extend(harness.wait(ms)),
+            Some((ms, false)) => {
+                harness.now += ms;
+                harness.engine.expire(harness.now, |_, _| false);
+            }
+            None => {}
+        }
+    }
+    harness.engine.drain(harness.now, |source, events| {
+        out.push((String::from_utf8(source.tag.into()).unwrap(), events.into()));
+        true
+    });
+    assert_eq!((harness.engine.next_deadline(), harness.engine.stats().panics), (None, 0));
+    (marks, out)
+}
+
+fn all_events((_, out): Played) -> Vec<u8> {
+    out.into_iter().flat_map(|(_, events)| events).collect()
+}
+
+proptest! {
+    // PROPTEST_CASES and PROPTEST_RNG_SEED widen the search.
+    #![proptest_config(ProptestConfig {
+        rng_seed: match ProptestConfig::default().rng_seed { RngSeed::Random => RngSeed::Fixed(1), seed => seed },
+        cases: ProptestConfig::default().cases.max(2000),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn every_line_leaves_exactly_once_under_its_own_tag(options in options(), steps in steps(&["a", "a", "a", "b", "c"])) {
+        let (marks, out) = play(&options, &steps);
+        let found = |(tag, events): &(String, Vec<u8>)| {
+            texts(&bodies(events)).concat().chars().filter(|c| !c.is_ascii()).map(|mark| (mark, tag.clone())).collect::<Vec<_>>()
+        };
+        let mut left: Vec<_> = out.iter().flat_map(found).collect();
+        left.sort();
+        prop_assert_eq!(left, marks);
+    }
+
+    #[test]
+    fn with_hold_all_the_cuts_change_nothing(mut options in options(), steps in steps(&["a"])) {
+        options.push(("hold", "all"));
+        let timeless = |keeps_cuts: bool| -> Vec<_> {
+            steps.iter().map(|step| Step { pause: step.pause.filter(|_| keeps_cuts).map(|_| (0, true)), ..step.clone() }).collect()
+        };
+        prop_assert_eq!(decode(&all_events(play(&options, &timeless(true)))), decode(&all_events(play(&options, &timeless(false)))));
+    }
+
+    #[test]
+    fn filtering_twice_changes_nothing(envelope in select(&["none", "cri", "auto"][..]), keep in select(&["on", "off"][..]), steps in steps(&["a"])) {
+        let options = [("envelope", envelope), ("keep_original", keep), ("hold", "all")];
+        let once = all_events(play(&options, &steps.into_iter().map(|step| Step { pause: None, ..step }).collect::<Vec<_>>()));
+        // A line that may start a crash waits, so other writers' lines can pass it.
+        let by_writer = |events: &[u8]| {
+            let mut records = bodies(events);
+            records.sort_by_key(|record| (record["stream"].to_string(), record["log"].to_string().starts_with("\"May")));
+            records
+        };
+        prop_assert_eq!(by_writer(&Harness::new(&options).finish(&once)), by_writer(&once));
+    }
+
+    #[test]
+    fn damaged_lines_give_valid_records(file in select(fixtures("versions")), edits in prop::collection::vec(any::<(u16, u8)>(), 0..200)) {
+        let mut text = read(file).into_bytes();
+        text.truncate(6000);
+        for (at, byte) in edits {
+            let at = usize::from(at) % text.len();
+            text[at] = byte;
+        }
+        let mut harness = Harness::new(&[("envelope", "auto")]);
+        let out = harness.finish(&text.split(|byte| *byte == b'\n').flat_map(raw_event).collect::<Vec<_>>());
+        prop_assert_eq!(harness.engine.stats().panics, 0);
+        for event in decode(&out) {
+            let fields = encode(&event[1]["klog"]);
+            prop_assert!(rmp_serde::from_slice::<Value>(&fields).is_ok(), "{}", event);
+        }
+    }
+
+    #[test]
+    fn the_short_path_for_ordinary_lines_gives_what_the_full_one_would(message in "[A-Zve\" /:=0-9(),.]{0,12}( failed| EOF| goroutine 1 \\[)?") {
+        // Any rule of the user's own turns the short path off.
+        static RULES: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
+            let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("unmatched-rule.json");
+            std::fs::write(&path, r#"[{"regex": "§", "class": "other"}]"#).unwrap();
+            path
+        });
+        let line = klog('W', &message);
+        prop_assert_eq!(run(&[("keep_original", "off")], &line), run(&[("keep_original", "off"), ("rules_file", RULES.to_str().unwrap())], &line));
+    }
+}
