@@ -12,7 +12,7 @@ FUZZ_SECONDS ?= 600
 # Tests and benchmarks load the plugin that would be shipped.
 export KLOG_PLUGIN := $(abspath $(PLUGIN))
 
-.PHONY: build demo test test-sinks test-deploy lint bench fuzz header install dist clean
+.PHONY: build demo test test-sinks test-deploy opensearch lint bench fuzz header install dist clean
 
 # The plugin is replaced and never overwritten, because a running Fluent Bit may have it mapped.
 build:
@@ -33,13 +33,18 @@ demo: build
 test: build
 	$(CARGO) test --locked --features fault-injection
 
+# The first line installs OpenSearch, so that the test need not wait for that.
 test-sinks: build
-	OPENSEARCH_PREFIX="$$(tests/install-server.sh opensearch=3.5.0 "$$OPENSEARCH_PREFIX")" && export OPENSEARCH_PREFIX && \
+	tests/install-server.sh opensearch=3.5.0 "$$OPENSEARCH_PREFIX"
 	$(CARGO) test --locked --features fault-injection --test sinks
 
-test-deploy:
+test-deploy: dist
 	KUBERNETES_PREFIX="$$(tests/install-server.sh kubernetes-server "$$KUBERNETES_PREFIX")" && export KUBERNETES_PREFIX && \
-	$(CARGO) test --locked --features fault-injection --test deploy
+	KLOG_ARCHIVE=$(abspath $(TARGET)/dist/$(DIST).tar.gz) $(CARGO) test --locked --features fault-injection --test deploy
+
+# A throwaway OpenSearch at 127.0.0.1:9200, until Ctrl-C.
+opensearch:
+	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT INT TERM && tests/opensearch.sh 9200 "$$folder"
 
 lint:
 	$(CARGO) fmt --check
@@ -47,11 +52,11 @@ lint:
 	$(CARGO) clippy --locked --all-targets --all-features --test sinks --test deploy -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
-	shellcheck .ci/run tests/install-server.sh
+	shellcheck .ci/run tests/*.sh
 
 # `make bench LOG=file` measures with your own log.
 bench: build
-	$(CARGO) bench --locked --bench engine
+	$(CARGO) bench --locked --bench engine --bench scaling
 	$(CARGO) bench --locked --bench pipelines -- $(LOG)
 
 # Needs cargo-fuzz and a nightly toolchain.

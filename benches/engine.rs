@@ -9,6 +9,8 @@ use klog_filter::{Config, Engine, Source};
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+type Stage = fn(&mut Stages, &str) -> bool;
+
 fn main() {
     divan::main();
     if std::env::args().any(|argument| argument == "--bench") {
@@ -87,7 +89,7 @@ fn stage(bencher: Bencher, name: &str) {
     let (mixed, errors, traces) = (common::text("mixed"), common::text("structured errors"), common::text("traces"));
     let (wrapped, json, traces) = (common::cri(&mixed), common::text("JSON"), traces.replace("END\n", "END\0"));
     let message = |entry| str::split_once(entry, "] ").map(|(_, message)| message);
-    let (inputs, run): (Vec<&str>, fn(&mut Stages, &str) -> bool) = match name {
+    let (inputs, run): (Vec<&str>, Stage) = match name {
         "header" => (mixed.lines().collect(), |stages, line| stages.header(line.as_bytes())),
         "envelope" => (wrapped.lines().collect(), |stages, line| stages.envelope(line.as_bytes())),
         "structured" => (errors.lines().filter_map(message).collect(), Stages::structured),

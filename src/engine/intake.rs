@@ -128,6 +128,7 @@ impl<'w> Intake<'_, 'w> {
                 self.shed();
             }
         }
+        recycle(buffers.arena);
         if buffers.uncoloured.capacity() > config.max_entry_bytes {
             *buffers.uncoloured = Vec::new();
         }

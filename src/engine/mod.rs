@@ -84,6 +84,7 @@ impl Engine {
         if !rest.is_empty() {
             writer.pass_event(rest);
         }
+        writer.desk.tidy();
         if writer.output.finish() { Outcome::Rewritten } else { Outcome::Unchanged }
     }
 

@@ -12,8 +12,8 @@ use crate::stats::{Reason, Stats};
 use bumpalo::Bump;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// An arena that has grown past this is not kept.
-const MAX_IDLE_ARENA: usize = 1 << 20;
+/// A buffer that has grown past this is not kept.
+const MAX_IDLE_BYTES: usize = 1 << 20;
 
 /// What writing keeps from call to call.
 #[derive(Debug)]
@@ -32,13 +32,22 @@ impl Desk {
         let (stats, calendar) = (Stats::new(config.rules.classes()), Calendar::new(config.timezone.clone()));
         Self { stats, arena: Bump::with_capacity(16 << 10), calendar, frame: Frame::default(), target_key }
     }
+
+    /// Gives back the memory that an unusually large entry took.
+    #[inline]
+    pub fn tidy(&mut self) {
+        recycle(&mut self.arena);
+        if self.frame.capacity() > MAX_IDLE_BYTES {
+            self.frame = Frame::default();
+        }
+    }
 }
 
 /// Empties an arena for its next use.
 #[inline]
 pub fn recycle(arena: &mut Bump) {
     arena.reset();
-    if arena.chunk_capacity() > MAX_IDLE_ARENA {
+    if arena.chunk_capacity() > MAX_IDLE_BYTES {
         *arena = Bump::new();
     }
 }

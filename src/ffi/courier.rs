@@ -24,13 +24,10 @@ impl Courier {
     /// `config` is the host's, and `context` outlives its event loop. Every method is called on the engine's thread.
     pub unsafe fn start(config: Opaque, context: Opaque, tick: TimerCallback, period_ms: i32) -> Option<Self> {
         let api = DeliveryApi::get()?;
-        // SAFETY: the caller's promise. The host may write to the name, so it gets a copy.
+        // SAFETY: the caller's promise.
         let is_started = unsafe {
             let scheduler = (api.flb_sched_ctx_get)();
-            // The name is this library's soname, so the loader finds it loaded. Registering twice is harmless.
-            let mut name = *b"flb-in_klog_flush.so\0";
             !scheduler.is_null()
-                && (api.flb_plugin_load_router)(name.as_mut_ptr().cast(), config) == 0
                 && (api.flb_sched_timer_cb_create)(scheduler, TIMER_REPEATING, period_ms, tick, context, null_mut())
                     == 0
         };
@@ -47,7 +44,15 @@ impl Courier {
         let (api, alias) = (self.api, printable(&format!("{filter_name}_flush")));
         // SAFETY: the config is alive, the strings are C strings that the host copies, and each result is checked.
         unsafe {
-            let input = (api.flb_input_new)(self.config, c"klog_flush".as_ptr(), self.context, 0);
+            let create = || (api.flb_input_new)(self.config, c"klog_flush".as_ptr(), self.context, 0);
+            // This is the library's soname, so the loader finds it loaded. The host may write to the name.
+            let mut name = *b"flb-in_klog_flush.so\0";
+            // Only if no other instance has registered the plugin: the host makes an input for each registration,
+            // returns the last, and later crashes on the others.
+            let mut input = create();
+            if input.is_null() && (api.flb_plugin_load_router)(name.as_mut_ptr().cast(), self.config) == 0 {
+                input = create();
+            }
             let is_ready = !input.is_null()
                 && (api.flb_input_set_property)(input, c"alias".as_ptr(), alias.as_ptr()) == 0
                 && (api.flb_input_set_property)(input, c"storage.type".as_ptr(), c"memory".as_ptr()) == 0

@@ -139,7 +139,7 @@ int flb_plugin_load_router(char *path, void *config) {
     return input_plugin ? 0 : -1;
 }
 void *flb_input_new(void *config, const char *name, void *data, int public_only) {
-    return flag("no-input") || input_plugin->init(&own_input, config, data) ? NULL : &own_input;
+    return flag("no-input") || !input_plugin || input_plugin->init(&own_input, config, data) ? NULL : &own_input;
 }
 void flb_input_set_context(void *input, void *value) { input_context = value; }
 int flb_input_set_property(void *input, const char *key, const char *value) { return 0; }

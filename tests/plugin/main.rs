@@ -4,6 +4,7 @@
 mod support;
 
 mod calls;
+mod configurations;
 mod hosts;
 mod loading;
 mod no_loss;
@@ -20,7 +21,7 @@ fn main() -> std::process::ExitCode {
             "No real Fluent Bit is on PATH or in FLUENT_BIT. The cases that need one are not run, and do not count as passed."
         );
     }
-    let groups = [calls::trials, loading::trials, no_loss::trials, side_by_side::trials];
+    let groups = [calls::trials, configurations::trials, loading::trials, no_loss::trials, side_by_side::trials];
     let trials = stand_in::trials().into_iter().chain(groups.iter().flat_map(|trials| trials(&hosts)));
     let mut arguments = libtest_mimic::Arguments::from_args();
     // Most cases wait for a host's timers.

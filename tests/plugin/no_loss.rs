@@ -28,7 +28,7 @@ const SCENARIOS: &[Scenario] = &[
     ("sigterm_while_paused", "http", sigterm_while_paused),
     ("rotation", "", rotation),
     ("hundred_files", "", hundred_files),
-    ("two_instances", "", two_instances),
+    ("two_instances", "FLB_HAVE_HTTP_SERVER", two_instances),
     ("kubernetes_before", "kubernetes", |host| with_kubernetes(host, 0)),
     ("kubernetes_after", "kubernetes", |host| with_kubernetes(host, 1)),
     ("million_lines", "", million_lines),
@@ -62,6 +62,7 @@ fn stop(mut process: Process) {
     assert_eq!(wait_for_records(&mut process, 2).len(), 2);
     process.terminate();
     assert_lines(records(&process), &ending_open(0));
+    assert!(!process.stderr().contains("[error]"), "{}", process.stderr());
 }
 
 fn times_out(host: &FluentBit, input: Value) {
@@ -181,10 +182,29 @@ fn hundred_files(host: &FluentBit) {
     );
 }
 
+/// The host's metrics show every input, so they also show that each instance has made exactly one.
 fn two_instances(host: &FluentBit) {
     for second in [json!({}), json!({"target_key": "again"})] {
-        stop(Pipeline::tailing(&ending_open(0)).filters(&[klog_filter(json!({})), klog_filter(second)]).start(host));
+        let (pipeline, port) = with_http(Pipeline::tailing(&ending_open(0)));
+        let mut process = pipeline.filters(&[klog_filter(json!({})), klog_filter(second)]).start(host);
+        let want = ["tail.0", "klog.0_flush", "klog.1_flush"]
+            .map(|name| format!(r#"fluentbit_input_records_total{{name="{name}"}}"#));
+        process.wait_for("the metrics", |_| {
+            let page = metrics(port)?;
+            let inputs = page.lines().filter(|line| line.starts_with("fluentbit_input_records_total"));
+            inputs.map(|line| line.split(' ').next().unwrap()).eq(&want).then_some(())
+        });
+        stop(process);
     }
+}
+
+fn with_http(pipeline: Pipeline) -> (Pipeline, u16) {
+    let port = free_port();
+    (pipeline.service(json!({"http_server": "on", "http_listen": "127.0.0.1", "http_port": port})), port)
+}
+
+fn metrics(port: u16) -> Option<String> {
+    http::request("GET", port, "/api/v2/metrics/prometheus", "").map(|(_, page)| page)
 }
 
 fn with_kubernetes(host: &FluentBit, place: usize) {
@@ -244,9 +264,7 @@ fn record_groups(host: &FluentBit) {
 }
 
 fn counters(host: &FluentBit) {
-    let (port, lines) = (free_port(), [ending_open(0), vec!["level=info".into()]].concat());
-    let pipeline =
-        Pipeline::tailing(&lines).service(json!({"http_server": "on", "http_listen": "127.0.0.1", "http_port": port}));
+    let (pipeline, port) = with_http(Pipeline::tailing(&[ending_open(0), vec!["level=info".into()]].concat()));
     let mut process = pipeline.filters(&[klog_filter(json!({"flush_timeout_ms": 200, "alias": "k"}))]).start(host);
     let want = [
         r#"entries_total{name="k",severity="info",error_class="none"} 2"#,
@@ -258,7 +276,7 @@ fn counters(host: &FluentBit) {
         r#"panics_total{name="k"} 0"#,
     ];
     process.wait_for("the counters", |_| {
-        let (_, page) = http::request("GET", port, "/api/v2/metrics/prometheus", "")?;
+        let page = metrics(port)?;
         want.iter()
             .all(|metric| page.lines().any(|line| line == format!("fluentbit_filter_klog_{metric}")))
             .then_some(())

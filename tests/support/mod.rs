@@ -2,8 +2,10 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod cookbook;
 pub mod fluent_bit;
 pub mod http;
+pub mod node;
 pub mod process;
 
 use klog_filter::{Config, Engine, Outcome, Source};

@@ -8,7 +8,7 @@ use serde::Deserialize;
 #[serde(default)]
 pub struct Fields<'a> {
     pub kind: &'a str,
-    pub severity: &'a str,
+
     pub time: &'a str,
     pub latency_ms: Option<f64>,
     pub verb: &'a str,
@@ -48,7 +48,7 @@ pub struct Trace<'a> {
 pub struct Step<'a> {
     pub name: &'a str,
     pub depth: u32,
-    pub duration_ms: f64,
+
     pub error: &'a str,
 }
 

@@ -1,0 +1,46 @@
+# Control-plane containers and journal units, to Loki.
+#
+#   STORE_HOST, STORE_PORT      where it listens
+#   STORE_TLS                   on or off
+#   STORE_USER, STORE_PASSWORD  for basic authentication; empty for none
+#   NODE_NAME                   the value of the node label
+#
+# The included files name the other variables.
+
+includes:
+  - ../common/service.yaml
+  - ../common/containers.yaml
+  - ../common/journal.yaml
+
+pipeline:
+  outputs:
+    - name: loki
+      match: kube.*
+      host: ${STORE_HOST}
+      port: ${STORE_PORT}
+      tls: ${STORE_TLS}
+      tls.verify_hostname: on
+      http_user: ${STORE_USER}
+      http_passwd: ${STORE_PASSWORD}
+      # Every combination of labels is a stream, so there are few. Query the rest with `| json`.
+      labels: job=klog, node=${NODE_NAME}, component=$kubernetes['container_name']
+      # Otherwise Loki may guess the level from words, and takes lines of trace.go for level "trace".
+      structured_metadata: level=$klog['severity']
+      line_format: json
+      # The default is to give up after one retry. Past the size limit, the oldest records are dropped.
+      retry_limit: no_limits
+      storage.total_limit_size: 1G
+
+    - name: loki
+      match: journal.*
+      host: ${STORE_HOST}
+      port: ${STORE_PORT}
+      tls: ${STORE_TLS}
+      tls.verify_hostname: on
+      http_user: ${STORE_USER}
+      http_passwd: ${STORE_PASSWORD}
+      labels: job=klog, node=${NODE_NAME}, component=$_SYSTEMD_UNIT
+      structured_metadata: level=$klog['severity']
+      line_format: json
+      retry_limit: no_limits
+      storage.total_limit_size: 1G
