@@ -1,6 +1,6 @@
 //! What the fuzz targets share. The engine catches its own panics, so they look at its counter.
 
-use klog_filter::msgpack::{Append, Reader, Token};
+use klog_filter::msgpack::{Append, Reader};
 use klog_filter::{Config, Engine, Outcome, Source};
 
 /// All that an engine makes of some chunks.
@@ -54,7 +54,7 @@ pub fn check_records(mut out: &[u8]) -> Vec<u8> {
 /// How many bytes at the start are whole values.
 pub fn readable_length(bytes: &[u8]) -> usize {
     let (mut reader, mut length) = (Reader::new(bytes), 0);
-    while let Some::<Token>(_) = reader.value() {
+    while reader.value().is_some() {
         length = bytes.len() - reader.rest().len();
     }
     length

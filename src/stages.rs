@@ -3,7 +3,7 @@
 //! Each returns whether its stage recognised the input.
 
 use crate::classify::{Evidence, UserRules};
-use crate::envelope::{colour, container, prefix};
+use crate::envelope::{container, pasted, prefix};
 use crate::parse::{header::Header, json, structured, trace, trace_fields};
 use bumpalo::Bump;
 
@@ -25,7 +25,7 @@ impl Stages {
         self.arena.reset();
         container::cri(line).is_some()
             || container::docker(line, &self.arena).is_some()
-            || prefix::readings(colour::strip(line, &mut Vec::new())).count() > 0
+            || prefix::readings(pasted::clean(line, &mut Vec::new())).count() > 0
     }
 
     /// Parses a structured message and all its pairs.

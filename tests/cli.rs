@@ -66,6 +66,7 @@ fn files_as_people_save_them_give_the_same_records() {
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
         text.trim_end().into(),
+        text.replace('\n', "\r").into(),
         [gzip(first), gzip(second)].concat(),
         gzip(&utf16(u16::to_le_bytes)),
     ] {

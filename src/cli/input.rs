@@ -1,4 +1,4 @@
-//! Reads a file or standard input on a thread of its own, undoing gzip and UTF-16.
+//! Reads a file or standard input on a thread of its own, undoing gzip, UTF-16 and CR line endings.
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
@@ -54,12 +54,23 @@ fn progress_bar(path: &Path, length: u64) -> ProgressBar {
 
 fn send_blocks(raw: impl Read, sender: &SyncSender<io::Result<Vec<u8>>>) -> io::Result<()> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(decompressed(raw)?);
-    let mut buffer = vec![0; BLOCK];
+    let (mut buffer, mut ends_lines_with_cr) = (vec![0; BLOCK], None);
     loop {
-        match text.read(&mut buffer) {
-            Ok(length) if length == 0 || sender.send(Ok(buffer[..length].to_vec())).is_err() => return Ok(()),
-            Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
-            _ => {}
+        let mut block = match text.read(&mut buffer) {
+            Ok(0) => return Ok(()),
+            Ok(length) => buffer[..length].to_vec(),
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error),
+        };
+        // The first line endings decide. A carriage return at the very end may be half of one.
+        let has_lone_cr = || block[..block.len() - 1].contains(&b'\r').then_some(true);
+        ends_lines_with_cr =
+            ends_lines_with_cr.or_else(|| block.contains(&b'\n').then_some(false).or_else(has_lone_cr));
+        if ends_lines_with_cr == Some(true) {
+            block.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+        if sender.send(Ok(block)).is_err() {
+            return Ok(());
         }
     }
 }

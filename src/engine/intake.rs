@@ -5,7 +5,7 @@ use super::output::Output;
 use super::writer::{Writer, recycle};
 use crate::config::{Envelope, Hold, SplitJoined};
 use crate::envelope::container::{self, Unwrapped};
-use crate::envelope::{colour, prefix};
+use crate::envelope::{pasted, prefix};
 use crate::merge::{Call, Carrier, Context, Due, Line, Merger, Sink, Stream, StreamId, Verbatim};
 use crate::parse::json;
 use crate::parse::line::{self, LineKind};
@@ -18,7 +18,7 @@ use bumpalo::Bump;
 pub struct Scratch {
     pub keys: StreamKey,
     arena: Bump,
-    uncoloured: Vec<u8>,
+    cleaned: Vec<u8>,
 }
 
 /// The key of the stream that was looked up last, and the answer.
@@ -101,13 +101,13 @@ pub struct Intake<'a, 'w> {
 impl Scratch {
     /// The keys, and the buffers that [`Intake::chunk`] takes.
     pub fn split(&mut self) -> (&mut StreamKey, Buffers<'_>) {
-        (&mut self.keys, Buffers { arena: &mut self.arena, uncoloured: &mut self.uncoloured })
+        (&mut self.keys, Buffers { arena: &mut self.arena, cleaned: &mut self.cleaned })
     }
 }
 
 pub struct Buffers<'a> {
     arena: &'a mut Bump,
-    uncoloured: &'a mut Vec<u8>,
+    cleaned: &'a mut Vec<u8>,
 }
 
 impl<'w> Intake<'_, 'w> {
@@ -129,8 +129,8 @@ impl<'w> Intake<'_, 'w> {
             }
         }
         recycle(buffers.arena);
-        if buffers.uncoloured.capacity() > config.max_entry_bytes {
-            *buffers.uncoloured = Vec::new();
+        if buffers.cleaned.capacity() > config.max_entry_bytes {
+            *buffers.cleaned = Vec::new();
         }
     }
 
@@ -159,7 +159,7 @@ impl<'w> Intake<'_, 'w> {
         }
         match envelope {
             Envelope::Auto => {
-                self.maybe_prefixed(record, Line::new(colour::strip(text, buffers.uncoloured), carrier, verbatim))
+                self.maybe_prefixed(record, Line::new(pasted::clean(text, buffers.cleaned), carrier, verbatim))
             }
             _ => self.line(record, &[], &Line::new(text, carrier, verbatim)),
         }

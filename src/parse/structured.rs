@@ -4,7 +4,7 @@ use super::quote;
 use crate::text::{cut, run, split, until};
 use bumpalo::Bump;
 use bumpalo::collections::String;
-use memchr::{memchr, memchr_iter};
+use memchr::memchr_iter;
 
 const MAX_KEY: usize = 256;
 
@@ -30,12 +30,22 @@ pub fn bare_pairs<'a>(text: &'a str, arena: &'a Bump) -> Pairs<'a> {
 /// What follows is the end of the line, or a key of up to three words.
 fn starts_pairs(text: &[u8]) -> bool {
     match text {
-        [] | [b'\n', ..] | [b' '] => true,
+        _ if after_blank(text).is_some() => true,
         [b' ', rest @ ..] => {
             let length = run(rest, |byte| is_key_byte(byte) || byte == b' ');
             length > 0 && rest.get(length) == Some(&b'=') && memchr_iter(b' ', &rest[..length]).count() < 3
         }
         _ => false,
+    }
+}
+
+/// If only spaces are left of the line, what follows it.
+#[inline]
+fn after_blank(text: &[u8]) -> Option<&[u8]> {
+    match &text[run(text, |byte| byte == b' ')..] {
+        [] => Some(&[]),
+        [b'\n', rest @ ..] => Some(rest),
+        _ => None,
     }
 }
 
@@ -46,7 +56,7 @@ fn is_key_byte(byte: u8) -> bool {
 /// Whether a line of pairs ends by opening a block.
 #[inline]
 pub fn opens_block(line: &[u8]) -> bool {
-    line.ends_with(b"=<")
+    line.trim_ascii_end().ends_with(b"=<")
 }
 
 /// What follows the `>`, if this line closes a block. The block's own lines start with a tab or several spaces.
@@ -72,9 +82,10 @@ impl<'a> Iterator for Pairs<'a> {
             [b'"', ..] => {
                 quote::quoted(text, self.arena).unwrap_or_else(|| (quote::unescape(&text[1..], self.arena), ""))
             }
-            [b'<'] => ("", ""),
-            [b'<', b'\n', ..] => self.block(&text[2..]),
-            [b'<', b' ', ..] => collapsed_block(&text[2..]),
+            [b'<', rest @ ..] if matches!(rest, [] | [b' ' | b'\n', ..]) => match after_blank(rest) {
+                Some(lines) => self.block(&text[text.len() - lines.len()..]),
+                None => collapsed_block(&text[2..]),
+            },
             _ => text.split_at(bare_length(text)),
         };
         self.rest = rest;
@@ -146,7 +157,7 @@ fn bare_length(text: &str) -> usize {
         }
         at += 1;
     }
-    memchr(b'\n', &bytes[..at]).unwrap_or(at)
+    until(&text[..at], b'\n').trim_ascii_end().len()
 }
 
 fn ends_value(value: &[u8], rest: &[u8]) -> bool {

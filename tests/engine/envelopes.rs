@@ -21,7 +21,7 @@ fn halves(line: &str) -> (&str, &str) {
 #[test]
 fn every_wrapper_gives_the_entries_of_the_bare_log() {
     let docker = |text: &str| format!(r#"{{"log":{},"stream":"stderr","time":"{TIME}"}}"#, json!(text));
-    let wrappers: [&dyn Fn(&str) -> String; 16] = [
+    let wrappers: [&dyn Fn(&str) -> String; 17] = [
         &|line| format!("{TIME} stderr F {line}"),
         &|line| {
             format!("{TIME} stderr P {}\n{TIME} stdout F other\n{TIME} stderr F {}", halves(line).0, halves(line).1)
@@ -38,6 +38,7 @@ fn every_wrapper_gives_the_entries_of_the_bare_log() {
         &|line| format!("kube-system kube-apiserver-a kube-apiserver {TIME} {line}"),
         &|line| format!("\x1b[96mkube-apiserver-a\x1b[0m \x1b[36mkube-apiserver\x1b[0m {line}"),
         &|line| line.replace("Trace", "\x1b[01;31m\x1b[KTrace\x1b[m\x1b[K"),
+        &|line| if line.starts_with(['I', 'T', 'E']) { line.replace(' ', "\u{a0}") } else { line.into() },
         &|line| format!("{line}\r"),
         &|line| format!("\u{feff}{line}"),
     ];

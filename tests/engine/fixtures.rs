@@ -84,7 +84,7 @@ fn collapse_strings(value: &Value) -> Value {
 }
 
 #[test]
-fn collapsed_newlines_and_blank_lines_change_only_white_space() {
+fn collapsed_newlines_blank_lines_and_trailing_spaces_change_only_white_space() {
     let fields = |text: &str| {
         records(text, &[]).iter().filter_map(|record| record.get("klog").map(collapse_strings)).collect::<Vec<_>>()
     };
@@ -93,7 +93,7 @@ fn collapsed_newlines_and_blank_lines_change_only_white_space() {
     {
         let text: String = read(path).split_inclusive('\n').filter(|line| !line.starts_with("Flag --")).collect();
         let want = fields(&text);
-        for changed in [collapse(&text), text.replace('\n', "\n\n")] {
+        for changed in [collapse(&text), text.replace('\n', "\n\n"), text.replace('\n', "  \n")] {
             let got = fields(&changed);
             got.iter().zip(&want).for_each(|(got, want)| assert_eq!(got, want, "{path:?}"));
             assert_eq!(got.len(), want.len(), "{path:?}");

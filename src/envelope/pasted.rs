@@ -1,0 +1,38 @@
+//! What stays in text that was copied from a terminal or a web page: colour codes and no-break spaces.
+
+use crate::scan;
+use crate::text::run;
+
+const ESCAPE: u8 = 0x1b;
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+/// A line has a header or a trace's mark this far, where klog writes no no-break space.
+const HEAD: usize = 32;
+
+/// `text` without `ESC[…m` and `ESC[K`, and with plain spaces if it starts with others. `scratch` is used only then.
+#[inline]
+pub fn clean<'a>(mut text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    let head = &text[..text.len().min(HEAD)];
+    let has_odd_spaces = !head.is_ascii() && head.windows(2).any(|pair| pair == NO_BREAK_SPACE);
+    if !has_odd_spaces && scan::find(text, ESCAPE).is_none() {
+        return text;
+    }
+    scratch.clear();
+    while let [byte, rest @ ..] = text {
+        text = if let Some(length) = code_length(text) {
+            &text[length..]
+        } else if let Some(rest) = text.strip_prefix(NO_BREAK_SPACE).filter(|_| has_odd_spaces) {
+            scratch.push(b' ');
+            rest
+        } else {
+            scratch.push(*byte);
+            rest
+        };
+    }
+    scratch
+}
+
+fn code_length(text: &[u8]) -> Option<usize> {
+    let parameters = text.strip_prefix(&[ESCAPE, b'['])?;
+    let length = run(parameters, |byte| byte.is_ascii_digit() || byte == b';');
+    matches!(parameters.get(length)?, b'm' | b'K').then_some(length + 3)
+}
