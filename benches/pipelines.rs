@@ -108,6 +108,7 @@ impl Bench {
     /// The first pipeline is ours.
     fn compare(&self, title: &str, input: &Input, pipelines: &[&str]) {
         println!("\n{title}: {} lines, {} records when merged", input.lines, input.records);
+        let counts: Vec<_> = pipelines.iter().map(|pipeline| self.count(pipeline, input)).collect();
         let mut runs: Vec<_> = pipelines.iter().map(|_| Runs::default()).collect();
         for _ in 0..self.rounds {
             for (pipeline, runs) in pipelines.iter().zip(&mut runs) {
@@ -118,10 +119,9 @@ impl Bench {
             }
         }
         println!("  {:<14}{:>10}{:>24}{:>24}{:>24}", "pipeline", "records", "CPU s", "CPU / ours", "peak MB");
-        for (pipeline, theirs) in pipelines.iter().zip(&runs) {
+        for ((pipeline, records), theirs) in pipelines.iter().zip(counts).zip(&runs) {
             let ratios: Vec<_> = theirs.cpu.iter().zip(&runs[0].cpu).map(|(theirs, ours)| theirs / ours).collect();
-            let (records, cpu, ratio, memory) =
-                (self.count(pipeline, input), spread(&theirs.cpu, 2), spread(&ratios, 2), spread(&theirs.memory, 0));
+            let (cpu, ratio, memory) = (spread(&theirs.cpu, 2), spread(&ratios, 2), spread(&theirs.memory, 0));
             println!("  {pipeline:<14}{records:>10}{cpu:>24}{ratio:>24}{memory:>24}");
         }
     }
@@ -129,9 +129,12 @@ impl Bench {
     /// Counts the records in a run of its own, and checks that the pipeline lost none.
     fn count(&self, pipeline: &str, input: &Input) -> u64 {
         let output = self.start(pipeline, input, "counter").wait_with_output().unwrap().stdout;
-        let total = String::from_utf8_lossy(&output)
-            .rsplit(|c: char| !c.is_ascii_digit())
-            .find_map(|digits| digits.parse().ok());
+        // Each flush prints `time,count (total = …)`, or in Fluent Bit 5 a JSON object.
+        let flushed = |line: &str| {
+            let (_, count) = line.split_once("\"log_records\":").or(line.split_once(','))?;
+            count.split([',', ' ']).next()?.parse::<u64>().ok()
+        };
+        let total = String::from_utf8_lossy(&output).lines().filter_map(flushed).sum();
         let expected = match pipeline.rsplit('-').next() {
             // Where a call ends inside an entry that is not known to be unfinished, the rest is a record of its own.
             Some("klog") if pipeline == "live-klog" => input.records..=input.lines,
@@ -140,9 +143,8 @@ impl Bench {
             Some("stock") => input.records * 9 / 10..=input.lines,
             _ => input.lines..=input.lines,
         };
+        assert!(expected.contains(&total), "{pipeline} gave {total} records, not {expected:?}");
         total
-            .filter(|total| expected.contains(total))
-            .unwrap_or_else(|| panic!("{pipeline} gave {total:?} records, not {expected:?}"))
     }
 
     /// Returns the host when it has all its input and is on its way out.

@@ -1,7 +1,7 @@
 # Floor, one record a call.
 service:
   flush: 0.2
-  grace: 1
+  grace: 60
   log_level: warn
 pipeline:
   inputs:

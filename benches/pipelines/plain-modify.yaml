@@ -3,7 +3,7 @@ includes:
   - parsers.yaml
 service:
   flush: 0.2
-  grace: 1
+  grace: 60
   log_level: warn
 pipeline:
   inputs:
