@@ -5,6 +5,7 @@
 use wide::u8x16;
 
 pub const WIDTH: usize = 16;
+pub const STRIDE: usize = 4 * WIDTH;
 /// Beyond this length `memchr` is faster, with its wider vectors.
 const SHORT: usize = 128;
 
@@ -56,6 +57,22 @@ pub fn bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
     }
 }
 
+/// Like [`bits`], for four blocks. A loop over the bits ends at a place that the processor cannot predict, so the
+/// fewer such loops, the better.
+#[inline(always)]
+pub fn stride_bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u64 {
+    let of = |block: &[u8]| block.first_chunk().map_or(0, |block| u64::from(test(Block::new(block)) & 0xffff));
+    let offsets = [0, WIDTH, 2 * WIDTH, 3 * WIDTH].into_iter();
+    if let Some(stride) = bytes[at..].first_chunk::<STRIDE>() {
+        return offsets.fold(0, |found, offset| found | of(&stride[offset..]) << offset);
+    }
+    let Some(last) = bytes.len().checked_sub(WIDTH) else { return bits(bytes, at, test).into() };
+    // Blocks that would reach past the end overlap earlier ones instead.
+    let base = at.min(last);
+    let starts = offsets.map(|offset| (base + offset).min(last));
+    starts.fold(0, |found, start| found | of(&bytes[start..]) << (start - base)) >> (at - base)
+}
+
 /// Fewer bytes than a block, then zeros. Two reads that overlap cost less than a copy of unknown length.
 #[inline]
 fn padded(bytes: &[u8]) -> Block {
@@ -85,16 +102,16 @@ pub fn first(bytes: &[u8], mut at: usize, test: impl Fn(Block) -> u32) -> Option
 /// Every byte that passes `test`.
 #[inline(always)]
 pub fn all(bytes: &[u8], test: impl Fn(Block) -> u32) -> impl Iterator<Item = usize> {
-    let (mut next, mut found) = (0, 0u32);
+    let (mut next, mut found) = (0, 0u64);
     std::iter::from_fn(move || {
         while found == 0 {
             if next >= bytes.len() {
                 return None;
             }
-            found = bits(bytes, next, &test);
-            next += WIDTH;
+            found = stride_bits(bytes, next, &test);
+            next += STRIDE;
         }
-        let at = next - WIDTH + found.trailing_zeros() as usize;
+        let at = next - STRIDE + found.trailing_zeros() as usize;
         found &= found - 1;
         Some(at)
     })
@@ -111,18 +128,28 @@ pub fn find(bytes: &[u8], byte: u8) -> Option<usize> {
         .or_else(|| (bytes.len() > SHORT).then(|| memchr::memchr(byte, &bytes[SHORT..]))?.map(|at| SHORT + at))
 }
 
+/// The first `byte`, where there is seldom one.
+#[inline(always)]
+pub fn find_rare(bytes: &[u8], byte: u8) -> Option<usize> {
+    let (Some(last), (blocks, _)) = (bytes.last_chunk(), bytes.as_chunks()) else { return find(bytes, byte) };
+    let equal = |block: &[u8; WIDTH]| u8x16::new(*block).cmp_eq(u8x16::splat(byte));
+    let any = blocks.iter().fold(equal(last), |any, block| any | equal(block));
+    if any.move_mask() == 0 { None } else { memchr::memchr(byte, bytes) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn every_byte_in_every_place_is_judged_as_it_would_be_alone() {
-        for length in [1, 3, 4, 7, 8, 15, 16, 17, 40, 140] {
+        for length in [1, 3, 4, 7, 8, 15, 16, 17, 40, 63, 64, 65, 80, 140] {
             for (at, byte) in (0..length).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
                 let mut bytes = vec![b' '; length];
                 bytes[at] = byte;
                 assert_eq!(first(&bytes, 0, Block::alphanumeric), byte.is_ascii_alphanumeric().then_some(at));
                 assert_eq!(find(&bytes, 0), (byte == 0).then_some(at));
+                assert_eq!(find_rare(&bytes, 0), (byte == 0).then_some(at));
                 assert!(all(&bytes, |block| !block.equals(b' ')).eq((byte != b' ').then_some(at)));
             }
         }

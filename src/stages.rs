@@ -4,13 +4,14 @@
 
 use crate::classify::{Evidence, UserRules};
 use crate::envelope::{container, pasted, prefix};
-use crate::parse::{header::Header, json, structured, trace, trace_fields};
+use crate::parse::{header::Header, json, structured, timestamp::Clock, trace, trace_fields};
 use bumpalo::Bump;
 
 /// Holds the arena that the stages share.
 #[derive(Default)]
 pub struct Stages {
     arena: Bump,
+    clock: Clock,
     rules: UserRules,
 }
 
@@ -23,8 +24,8 @@ impl Stages {
     /// Takes off a container runtime's envelope, or else colour codes and a prefix.
     pub fn envelope(&mut self, line: &[u8]) -> bool {
         self.arena.reset();
-        container::cri(line).is_some()
-            || container::docker(line, &self.arena).is_some()
+        container::cri(line, &mut self.clock).is_some()
+            || container::docker(line, &mut self.clock, &self.arena).is_some()
             || prefix::readings(pasted::clean(line, &mut Vec::new())).count() > 0
     }
 

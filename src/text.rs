@@ -56,10 +56,55 @@ pub fn number(digits: &[u8]) -> Option<u64> {
 #[inline(always)]
 pub fn leading_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let (mut value, mut rest) = (0u64, bytes);
+    if let Some(word) = bytes.first_chunk() {
+        let (first, count) = leading_digits(u64::from_le_bytes(*word));
+        (value, rest) = (first, &bytes[count..]);
+        if count < 8 {
+            return (count > 0).then_some((value, rest));
+        }
+    }
     while let [digit @ b'0'..=b'9', after @ ..] = rest {
         (value, rest) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), after);
     }
     (1..=18).contains(&(bytes.len() - rest.len())).then_some((value, rest))
+}
+
+/// The fraction whose digits start `bytes`, cut to billionths, and what follows all its digits.
+#[inline(always)]
+pub fn billionths(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    const SCALES: [u64; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+    let (value, rest) = leading_number(&bytes[..bytes.len().min(9)])?;
+    let count = bytes.len().min(9) - rest.len();
+    let rest = &bytes[count..];
+    Some(((value * SCALES[count]) as u32, &rest[run(rest, |byte| byte.is_ascii_digit())..]))
+}
+
+/// The value and the count of the digits that start eight bytes, with no branch that depends on them.
+#[inline(always)]
+fn leading_digits(word: u64) -> (u64, usize) {
+    const ONES: u64 = u64::MAX / 0xff;
+    let digits = word ^ (0x30 * ONES);
+    // Adding 0x76 sets the top bit of a byte above 9. A carry spoils only the bytes after such a byte.
+    let count = ((digits | digits.wrapping_add(0x76 * ONES)) & (0x80 * ONES)).trailing_zeros() / 8;
+    let digits = digits.wrapping_shl(64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, count as usize)
+}
+
+/// `a == b`, for what is usually too short to be worth a call to `memcmp`.
+#[inline(always)]
+pub fn is_equal(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
+        Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
+    }
+    match a.len() {
+        length if length != b.len() => false,
+        8..=16 => ends::<8>(a) == ends::<8>(b),
+        4..8 => ends::<4>(a) == ends::<4>(b),
+        2..4 => ends::<2>(a) == ends::<2>(b),
+        _ => a == b,
+    }
 }
 
 /// Whether `bytes` starts like `pattern`, in which `0` stands for any digit.
@@ -117,6 +162,26 @@ mod tests {
     fn cuts_fall_between_characters() {
         let cuts: Vec<_> = (0..8).map(|limit| shorten("aµ🙂", limit)).collect();
         assert_eq!(cuts, ["", "a", "a", "aµ", "aµ", "aµ", "aµ", "aµ🙂"]);
+    }
+
+    #[test]
+    fn a_number_of_any_length_ends_at_any_other_byte() {
+        for (length, end) in (0..=19).flat_map(|length| (0..=255u8).map(move |end| (length, end))) {
+            let digits = &"9081726354453627189"[..length];
+            for after in [&[end][..], &[end, b'1', 0xff, b'2', 0, b'3', b'4', b'5']] {
+                let want = digits.parse().ok().filter(|_| length <= 18).map(|value| (value, after));
+                assert!(end.is_ascii_digit() || leading_number(&[digits.as_bytes(), after].concat()) == want);
+            }
+        }
+    }
+
+    #[test]
+    fn a_difference_in_any_place_is_seen() {
+        for (length, at) in (0..20).flat_map(|length| (0..=length).map(move |at| (length, at))) {
+            let other: Vec<_> = (0..length).map(|index| u8::from(index == at)).collect();
+            assert_eq!(is_equal(&vec![0; length], &other), at == length);
+            assert!(!is_equal(&vec![0; length + 1], &other));
+        }
     }
 
     #[test]

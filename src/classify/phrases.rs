@@ -4,7 +4,7 @@
 //! table of the phrases' first bytes rules out nearly all. An Aho-Corasick automaton, which has to visit every byte
 //! in turn, finds the same and is the reference in the tests.
 
-use crate::scan::{self, WIDTH};
+use crate::scan::{self, STRIDE};
 use std::ops::Range;
 
 /// A phrase is looked up by this many bytes from its first word on, or by `SHORT_KEY` if it has fewer.
@@ -53,7 +53,7 @@ impl<T: Copy> Phrases<T> {
         let (mut start, mut carry) = (0, 0);
         while start < text.len() {
             let in_word =
-                scan::bits(text, start, |block| block.alphanumeric() | block.equals(b'-') | block.equals(b'_'));
+                scan::stride_bits(text, start, |block| block.alphanumeric() | block.equals(b'-') | block.equals(b'_'));
             let mut starts = in_word & !(in_word << 1 | carry);
             while starts != 0 {
                 let at = start + starts.trailing_zeros() as usize;
@@ -64,7 +64,7 @@ impl<T: Copy> Phrases<T> {
                 }
                 starts &= starts - 1;
             }
-            (start, carry) = (start + WIDTH, in_word >> (WIDTH - 1));
+            (start, carry) = (start + STRIDE, in_word >> (STRIDE - 1));
         }
         true
     }

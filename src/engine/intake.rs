@@ -9,8 +9,10 @@ use crate::envelope::{pasted, prefix};
 use crate::merge::{Call, Carrier, Context, Due, Line, Merger, Sink, Stream, StreamId, Verbatim};
 use crate::parse::json;
 use crate::parse::line::{self, LineKind};
+use crate::parse::timestamp::Clock;
 use crate::record::{Event, Record};
 use crate::stats::Reason;
+use crate::text::is_equal;
 use bumpalo::Bump;
 
 /// Buffers that intake keeps from call to call.
@@ -19,6 +21,7 @@ pub struct Scratch {
     pub keys: StreamKey,
     arena: Bump,
     cleaned: Vec<u8>,
+    clock: Clock,
 }
 
 /// The key of the stream that was looked up last, and the answer.
@@ -53,10 +56,12 @@ impl StreamKey {
     /// `extra` is the envelope's stream or the prefix's writer.
     #[inline(always)]
     fn find(&mut self, record: &Record, keys: usize, extra: &[u8], merger: &Merger) -> Option<StreamId> {
+        let is_last = |last: &[u8]| match last.split_first_chunk() {
+            Some((tag, value)) => *tag == Self::tag(extra, keys) && is_equal(value, extra),
+            None => extra.is_empty(),
+        };
         match self.found {
-            Some(found) if !record.has_stream_values && extra.is_empty() && self.key.len() == self.source_length => {
-                found
-            }
+            Some(found) if !record.has_stream_values && is_last(&self.key[self.source_length..]) => found,
             _ => self.find_writer(record, keys, extra, merger),
         }
     }
@@ -65,7 +70,7 @@ impl StreamKey {
         self.next.clear();
         for (index, value) in record.stream[..keys].iter().chain([&extra]).enumerate() {
             if !value.is_empty() {
-                self.next.extend_from_slice(&((value.len() as u64) << 8 | index as u64).to_le_bytes());
+                self.next.extend_from_slice(&Self::tag(value, index));
                 self.next.extend_from_slice(value);
             }
         }
@@ -78,6 +83,12 @@ impl StreamKey {
                 *self.found.insert(merger.find(&self.key))
             }
         }
+    }
+
+    /// What goes before a value in the key: its length, and which of the stream keys it belongs to.
+    #[inline(always)]
+    fn tag(value: &[u8], index: usize) -> [u8; 8] {
+        ((value.len() as u64) << 8 | index as u64).to_le_bytes()
     }
 
     /// Creates the stream that was not found.
@@ -101,13 +112,14 @@ pub struct Intake<'a, 'w> {
 impl Scratch {
     /// The keys, and the buffers that [`Intake::chunk`] takes.
     pub fn split(&mut self) -> (&mut StreamKey, Buffers<'_>) {
-        (&mut self.keys, Buffers { arena: &mut self.arena, cleaned: &mut self.cleaned })
+        (&mut self.keys, Buffers { arena: &mut self.arena, cleaned: &mut self.cleaned, clock: &mut self.clock })
     }
 }
 
 pub struct Buffers<'a> {
     arena: &'a mut Bump,
     cleaned: &'a mut Vec<u8>,
+    clock: &'a mut Clock,
 }
 
 impl<'w> Intake<'_, 'w> {
@@ -146,13 +158,13 @@ impl<'w> Intake<'_, 'w> {
         if !(record.has_time_key && record.has_stream_key) {
             let wrapped = line::trim(text);
             if envelope != Envelope::Docker
-                && let Some(unwrapped) = container::cri(wrapped)
+                && let Some(unwrapped) = container::cri(wrapped, buffers.clock)
             {
                 return self.unwrapped(record, &unwrapped);
             }
             if envelope != Envelope::Cri && wrapped.starts_with(b"{") {
                 recycle(buffers.arena);
-                if let Some(unwrapped) = container::docker(wrapped, buffers.arena) {
+                if let Some(unwrapped) = container::docker(wrapped, buffers.clock, buffers.arena) {
                     return self.unwrapped(record, &unwrapped);
                 }
             }

@@ -6,7 +6,7 @@
 //! ```
 
 use crate::msgpack::Append;
-use crate::parse::{json, timestamp};
+use crate::parse::{json, timestamp::Clock};
 use crate::record::Wrapper;
 use bumpalo::Bump;
 
@@ -16,9 +16,9 @@ pub struct Unwrapped<'a> {
     pub is_partial: bool,
 }
 
-#[inline]
-pub fn cri(line: &[u8]) -> Option<Unwrapped<'_>> {
-    let instant = timestamp::rfc3339(line)?;
+#[inline(always)]
+pub fn cri<'a>(line: &'a [u8], clock: &mut Clock) -> Option<Unwrapped<'a>> {
+    let instant = clock.rfc3339(line)?;
     let (time, rest) = line.split_at(instant.length);
     let (stream, rest) = rest.strip_prefix(b" ")?.split_first_chunk::<6>()?;
     let (tag, text) = match rest {
@@ -31,7 +31,7 @@ pub fn cri(line: &[u8]) -> Option<Unwrapped<'_>> {
     Some(Unwrapped { wrapper, text, is_partial: tag == b'P' })
 }
 
-pub fn docker<'a>(line: &'a [u8], arena: &'a Bump) -> Option<Unwrapped<'a>> {
+pub fn docker<'a>(line: &'a [u8], clock: &mut Clock, arena: &'a Bump) -> Option<Unwrapped<'a>> {
     if !line.starts_with(br#"{"log":"#) {
         return None;
     }
@@ -57,7 +57,7 @@ pub fn docker<'a>(line: &'a [u8], arena: &'a Bump) -> Option<Unwrapped<'a>> {
         }
     }
     let (text, stream, time) = (text?.as_bytes(), stream?.as_bytes(), time?.as_bytes());
-    let instant = timestamp::rfc3339(time)?;
+    let instant = clock.rfc3339(time)?;
     let (seconds, more) = (event_seconds(instant.seconds)?, &*arena.alloc_slice_copy(&more));
     let wrapper = Wrapper { time, seconds, nanos: instant.nanos, stream, tag: None, more, more_count };
     Some(Unwrapped { wrapper, text, is_partial: !text.ends_with(b"\n") })

@@ -8,7 +8,7 @@
 //!
 //! Much text could be one of these, so this module only offers readings. The caller decides by what follows.
 
-use crate::parse::timestamp;
+use crate::parse::timestamp::Clock;
 use crate::text::{run, starts_like};
 
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,7 @@ pub fn readings(line: &[u8]) -> impl Iterator<Item = Prefix<'_>> {
 }
 
 fn journal(line: &[u8]) -> Option<Prefix<'_>> {
-    let (seconds, start) = match timestamp::rfc3339(line) {
+    let (seconds, start) = match Clock::default().rfc3339(line) {
         Some(instant) => (Some(instant.seconds), instant.length),
         None => (None, syslog_time_length(line)?),
     };
@@ -81,7 +81,7 @@ fn named(line: &[u8], names: usize) -> Option<Prefix<'_>> {
 /// The prefix that ends at `end`, or after the timestamp that follows there.
 fn timed<'a>(line: &'a [u8], end: usize, writer: &'a [u8]) -> Option<Prefix<'a>> {
     let start = if end == 0 { 0 } else { end + 1 };
-    let instant = line.get(start..).and_then(timestamp::rfc3339);
+    let instant = line.get(start..).and_then(|text| Clock::default().rfc3339(text));
     let last = instant.map_or(end, |instant| start + instant.length);
     let is_spaced = |at: usize| matches!(line.get(at), None | Some(b' '));
     (is_spaced(last) && (end == 0 || is_spaced(end)))

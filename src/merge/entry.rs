@@ -222,5 +222,5 @@ impl Entry {
 
 #[inline(always)]
 fn first_line(text: &[u8]) -> &[u8] {
-    &text[..crate::scan::find(text, b'\n').unwrap_or(text.len())]
+    &text[..crate::scan::find_rare(text, b'\n').unwrap_or(text.len())]
 }

@@ -1,10 +1,8 @@
 //! Go durations: `79.5µs`, `1m35.25s`.
 
-use crate::text::{leading_number, run};
+use crate::text::{billionths, leading_number};
 
 const BILLION: u64 = 1_000_000_000;
-/// What turns a fraction of this many digits into billionths.
-const SCALES: [u64; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
 
 /// The duration in milliseconds. Whole nanoseconds are added up first, so `537.954305ms` is exactly 537.954305.
 pub fn millis(text: &str) -> Option<f64> {
@@ -16,8 +14,8 @@ pub fn millis(text: &str) -> Option<f64> {
     loop {
         let (whole, after) = leading_number(rest)?;
         let (fraction, after) = match after {
-            [b'.', digits @ ..] => digits.split_at(run(digits, |byte| byte.is_ascii_digit())),
-            _ => (&[][..], after),
+            [b'.', digits @ ..] => billionths(digits).unwrap_or((0, digits)),
+            _ => (0, after),
         };
         let (unit, after): (u64, _) = match after {
             [b'n', b's', after @ ..] => (1, after),
@@ -32,9 +30,9 @@ pub fn millis(text: &str) -> Option<f64> {
             _ => return None,
         };
         nanos = nanos.checked_add(whole.checked_mul(unit)?)?;
-        let kept = &fraction[..fraction.len().min(9)];
-        let billionths = kept.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')) * SCALES[kept.len()];
-        nanos = nanos.checked_add(unit / BILLION * billionths + unit % BILLION * billionths / BILLION)?;
+        if let fraction @ 1.. = u64::from(fraction) {
+            nanos = nanos.checked_add(unit / BILLION * fraction + unit % BILLION * fraction / BILLION)?;
+        }
         if after.is_empty() {
             return Some(sign * nanos as f64 / 1e6);
         }

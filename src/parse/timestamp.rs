@@ -1,6 +1,6 @@
 //! Full dates: RFC 3339 in envelopes, and the start dates that traces print.
 
-use crate::text::{number, run, starts_like, two_digits};
+use crate::text::{billionths, number, starts_like, two_digits};
 use jiff::civil::{Date, Time};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
@@ -15,32 +15,49 @@ pub struct Rfc3339 {
     pub length: usize,
 }
 
-/// Reads `2026-05-11T05:40:09.000000001Z` from the start of `text`. An offset may lack its colon, as in journals.
-#[inline]
-pub fn rfc3339(text: &[u8]) -> Option<Rfc3339> {
-    if !starts_like(text, b"0000-00-00T00:00:00") {
-        return None;
+/// Reads RFC 3339 times. It remembers the last minute, which a log's lines mostly share.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clock(Option<([u8; 16], i64)>);
+
+impl Clock {
+    /// Reads `2026-05-11T05:40:09.000000001Z` from the start of `text`. An offset may lack its colon, as in journals.
+    #[inline(always)]
+    pub fn rfc3339(&mut self, text: &[u8]) -> Option<Rfc3339> {
+        let (minute, [b':', tens @ b'0'..=b'5', ones @ b'0'..=b'9', rest @ ..]) = text.split_first_chunk()? else {
+            return None;
+        };
+        let start = match self.0 {
+            Some((last, start)) if last == *minute => start,
+            _ => self.0.insert((*minute, minute_start(minute)?)).1,
+        };
+        let (nanos, zone) = match rest {
+            [b'.', digits @ ..] => billionths(digits)?,
+            zone => (0, zone),
+        };
+        let (offset, rest) = offset(zone)?;
+        let seconds = start + i64::from(two_digits(&[*tens, *ones], 0)) - offset;
+        Some(Rfc3339 { seconds, nanos, length: text.len() - rest.len() })
     }
+}
+
+/// `2026-05-11T05:40`, in Unix seconds.
+fn minute_start(text: &[u8; 16]) -> Option<i64> {
     let pair = |at| two_digits(text, at) as i8;
-    let time = Time::new(pair(11), pair(14), pair(17), 0).ok()?;
-    let local = iso_date(text)? + time.duration_since(Time::MIN).as_secs();
-    let (nanos, zone) = match &text[19..] {
-        [b'.', digits @ ..] => {
-            let (fraction, zone) = digits.split_at(run(digits, |byte| byte.is_ascii_digit()));
-            let kept = &fraction[..fraction.len().min(9)];
-            (number(kept)? as u32 * 10u32.pow(9 - kept.len() as u32), zone)
-        }
-        zone => (0, zone),
-    };
-    let (offset, rest) = match zone {
-        [b'Z', rest @ ..] => (0, rest),
+    let time = starts_like(text, b"0000-00-00T00:00").then(|| Time::new(pair(11), pair(14), 0, 0))?.ok()?;
+    Some(iso_date(text)? + time.duration_since(Time::MIN).as_secs())
+}
+
+/// The seconds east of UTC, and what follows them.
+#[inline(always)]
+fn offset(zone: &[u8]) -> Option<(i64, &[u8])> {
+    match zone {
+        [b'Z', rest @ ..] => Some((0, rest)),
         [sign @ (b'+' | b'-'), a, b, b':', c, d, rest @ ..] | [sign @ (b'+' | b'-'), a, b, c, d, rest @ ..] => {
             let seconds = (number(&[*a, *b])? * 3600 + number(&[*c, *d])? * 60) as i64;
-            (if *sign == b'-' { -seconds } else { seconds }, rest)
+            Some((if *sign == b'-' { -seconds } else { seconds }, rest))
         }
-        _ => return None,
-    };
-    Some(Rfc3339 { seconds: local - offset, nanos, length: text.len() - rest.len() })
+        _ => None,
+    }
 }
 
 /// Midnight UTC of the `2026-05-11` that starts `text`, in Unix seconds.
@@ -74,16 +91,17 @@ mod tests {
 
     #[test]
     fn rfc3339_agrees_with_jiff() {
-        for text in ["2026-05-11T05:40:09.000000001Z", "2024-02-29T23:59:59+05:30", "2021-02-16T12:42:36.059-0100"] {
+        let mut clock = Clock::default();
+        for text in ["2026-05-11T05:40:09.000000001Z", "2026-05-11T05:40:59.5+01:00", "2024-02-29T23:59:59+05:30", "2021-02-16T12:42:36.059-0100"] {
             let want: jiff::Timestamp = text.parse().unwrap();
-            let got = rfc3339(format!("{text} rest").as_bytes()).unwrap();
+            let got = clock.rfc3339(format!("{text} rest").as_bytes()).unwrap();
             assert_eq!(
                 (got.seconds, got.nanos as i32, got.length),
                 (want.as_second(), want.subsec_nanosecond(), text.len())
             );
         }
-        for text in ["2026-02-30T00:00:00Z", "2026-05-11T25:00:00Z", "2026-05-11T05:40:09", "2026-05-11T05:40:09.Z"] {
-            assert_eq!(rfc3339(text.as_bytes()), None, "{text}");
+        for text in ["2026-02-30T00:00:00Z", "2026-05-11T25:00:00Z", "2026-05-11T05:40:09", "2026-05-11T05:40:09.Z", "2026-05-11T05:40:60Z"] {
+            assert_eq!(clock.rfc3339(text.as_bytes()), None, "{text}");
         }
     }
 }

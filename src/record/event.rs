@@ -2,8 +2,12 @@
 
 use super::KeyPath;
 use crate::msgpack::{Reader, Token};
+use crate::text::is_equal;
 
 pub const MAX_STREAM_KEYS: usize = 8;
+
+/// Two arrays of two, and the type of an event time, whose eight bytes follow.
+const USUAL_START: [u8; 4] = [0x92, 0x92, 0xd7, 0];
 
 /// The keys to look for.
 #[derive(Clone, Debug)]
@@ -43,6 +47,8 @@ pub struct Record<'a> {
     pub has_stream_values: bool,
     /// The value of each stream key; empty where it is absent.
     pub stream: [&'a [u8]; MAX_STREAM_KEYS],
+    /// What lies between the time and the text, if the event starts with `USUAL_START` and ends with the text.
+    shape: Option<&'a [u8]>,
 }
 
 /// Where the text's key and value are, as offsets into the record's content.
@@ -66,6 +72,10 @@ impl<'a> Record<'a> {
     /// Reads the first value of `bytes` into `self`. `raw` is set for every kind of event; `None` if it is malformed.
     #[inline]
     pub fn read(&mut self, bytes: &'a [u8], keys: &Keys) -> Option<Event> {
+        if self.read_like_last(bytes).is_some() {
+            return Some(Event::Record);
+        }
+        self.shape = None;
         let mut reader = Reader::new(bytes);
         let event = match self.read_event(&mut reader, keys) {
             Some(event) => event,
@@ -76,7 +86,26 @@ impl<'a> Record<'a> {
             }
         };
         self.raw = reader.since(bytes);
+        let ends_with_text = self.text.is_some() && self.place.end == self.content.len() && self.place.parent.is_none();
+        if event == Event::Record && ends_with_text && bytes.starts_with(&USUAL_START) {
+            self.shape = Some(&self.content[self.metadata.0..self.place.value]);
+        }
         Some(event)
+    }
+
+    /// The records of a file differ only in their time and their text, so all else is known from the last one.
+    #[inline(always)]
+    fn read_like_last(&mut self, bytes: &'a [u8]) -> Option<()> {
+        let shape = self.shape?;
+        let (&[a, b, c, d, _, _, _, _], rest) = bytes.strip_prefix(&USUAL_START)?.split_first_chunk()?;
+        let seconds = Some(u32::from_be_bytes([a, b, c, d])).filter(|seconds| *seconds < u32::MAX - 1)?;
+        let (same, value) = rest.split_at_checked(shape.len())?;
+        let mut reader = Reader::new(is_equal(same, shape).then_some(value)?);
+        self.text = Some(reader.str()?);
+        (self.raw, self.seconds) = (reader.since(bytes), seconds.into());
+        self.content = &self.raw[2..];
+        self.place.end = self.content.len();
+        Some(())
     }
 
     #[inline(always)]
@@ -127,7 +156,7 @@ impl<'a> Record<'a> {
             if value.is_none() {
                 reader.skip(1)?;
             }
-            if is_same(key, &keys.text.top) {
+            if is_equal(key, keys.text.top.as_bytes()) {
                 if !keys.text.below.is_empty() {
                     self.read_nested_text(content, at_value, &keys.text);
                 } else if let Some(text) = value {
@@ -168,12 +197,6 @@ impl<'a> Record<'a> {
             parent: Some(Parent { header: offset(nested.map), pairs: offset(nested.pairs), count: nested.count }),
         };
     }
-}
-
-/// Keys are a few bytes long, which is not worth a call to `memcmp`.
-#[inline(always)]
-fn is_same(key: &[u8], name: &str) -> bool {
-    key.len() == name.len() && key.iter().zip(name.bytes()).all(|(a, b)| *a == b)
 }
 
 fn other_time(reader: &mut Reader) -> Option<i64> {
