@@ -1,22 +1,32 @@
 //! The one home of the emitted field names: writes facts as MessagePack.
 
-use crate::enrich::{Basics, Calendar, Facts, Kind, Shares, TraceFacts, TraceKind};
+use crate::enrich::{Basics, Calendar, Facts, Kind, Ordinary, Shares, TraceFacts, TraceKind};
 use crate::msgpack::Append;
 use crate::parse::header::Severity;
 use crate::parse::trace::Item;
 use rmp::Marker;
 
-/// A key, encoded at compile time, and room for the first byte of its value: one copy writes both.
+/// Room after a key for a number, or for the start of any other value.
+const ROOM: usize = 9;
+
+/// A key, encoded at compile time, and `ROOM`: one copy writes both. Or a key and its constant value.
 macro_rules! encoded {
     ($key:literal) => {
-        const { encode::<{ $key.len() + 2 }>($key) }
+        const { encode::<{ $key.len() + 1 + ROOM }>(&[$key]) }
+    };
+    ($key:literal: $value:expr) => {
+        const { encode::<{ $key.len() + $value.len() + 2 }>(&[$key, $value]) }
     };
 }
 
-const fn encode<const N: usize>(key: &str) -> [u8; N] {
-    assert!(key.len() < 32);
-    let mut bytes = [0xa0 | key.len() as u8; N];
-    bytes.split_at_mut(1).1.split_at_mut(key.len()).0.copy_from_slice(key.as_bytes());
+const fn encode<const N: usize>(mut strings: &[&str]) -> [u8; N] {
+    let (mut bytes, mut at) = ([0; N], 0);
+    while let [string, rest @ ..] = strings {
+        assert!(string.len() < 32);
+        bytes[at] = 0xa0 | string.len() as u8;
+        bytes.split_at_mut(at + 1).1.split_at_mut(string.len()).0.copy_from_slice(string.as_bytes());
+        (at, strings) = (at + 1 + string.len(), rest);
+    }
     bytes
 }
 
@@ -42,20 +52,24 @@ impl<'a> Map<'a> {
         Self { header: out.len() - 1, out, count: 0 }
     }
 
+    #[inline(always)]
+    fn constant<const N: usize>(&mut self, pair: [u8; N]) {
+        self.count += 1;
+        self.out.extend_from_slice(&pair);
+    }
+
     /// Writes a key. The caller writes its value.
     #[inline(always)]
     fn key<const N: usize>(&mut self, key: [u8; N]) -> &mut Vec<u8> {
-        self.count += 1;
-        self.out.extend_from_slice(&key[..N - 1]);
-        self.out
+        self.begin(key, [])
     }
 
-    /// Writes a key and the first byte of its value. The caller writes the rest.
+    /// Writes a key and the start of its value. The caller writes the rest.
     #[inline(always)]
-    fn begin<const N: usize>(&mut self, mut key: [u8; N], first: u8) -> &mut Vec<u8> {
+    fn begin<const N: usize, const M: usize>(&mut self, mut key: [u8; N], start: [u8; M]) -> &mut Vec<u8> {
         self.count += 1;
-        key[N - 1] = first;
-        self.out.extend_from_slice(&key);
+        key[N - ROOM..][..M].copy_from_slice(&start);
+        self.out.extend_from_slice(&key[..N - ROOM + M]);
         self.out
     }
 
@@ -68,16 +82,31 @@ impl<'a> Map<'a> {
     fn bytes<const N: usize>(&mut self, key: [u8; N], value: &[u8]) {
         match value.len() {
             0 => {}
-            length @ ..32 => self.begin(key, 0xa0 | length as u8).extend_from_slice(value),
+            length @ ..32 => self.begin(key, [0xa0 | length as u8]).extend_from_slice(value),
+            length @ ..256 => self.begin(key, [Marker::Str8.to_u8(), length as u8]).extend_from_slice(value),
             _ => self.key(key).put_str(value),
         }
+    }
+
+    /// Writes the first `length` bytes of `text`. Copying a fixed number of bytes, and taking some back, needs no call.
+    #[inline(always)]
+    fn start_of<const N: usize>(&mut self, key: [u8; N], text: &[u8], length: usize) {
+        let Some(block) = text.first_chunk::<32>().filter(|_| (1..32).contains(&length)) else {
+            return self.bytes(key, &text[..length]);
+        };
+        let out = self.begin(key, [0xa0 | length as u8]);
+        let end = out.len() + length;
+        out.extend_from_slice(block);
+        out.truncate(end);
     }
 
     #[inline(always)]
     fn uint<const N: usize>(&mut self, key: [u8; N], value: Option<u64>) {
         match value {
             None => {}
-            Some(value @ ..0x80) => _ = self.begin(key, value as u8),
+            Some(value @ ..0x80) => _ = self.begin(key, [value as u8]),
+            Some(value @ ..0x100) => _ = self.begin(key, [Marker::U8.to_u8(), value as u8]),
+            Some(value @ ..0x1_0000) => _ = self.begin(key, [Marker::U16.to_u8(), (value >> 8) as u8, value as u8]),
             Some(value) => self.key(key).put_uint(value),
         }
     }
@@ -85,14 +114,14 @@ impl<'a> Map<'a> {
     #[inline(always)]
     fn float<const N: usize>(&mut self, key: [u8; N], value: Option<f64>) {
         if let Some(value) = value {
-            self.begin(key, Marker::F64.to_u8()).extend_from_slice(&value.to_be_bytes());
+            self.begin(key, [Marker::F64.to_u8()]).extend_from_slice(&value.to_be_bytes());
         }
     }
 
     #[inline(always)]
     fn flag<const N: usize>(&mut self, key: [u8; N], value: Option<bool>) {
         if let Some(value) = value {
-            self.begin(key, if value { Marker::True } else { Marker::False }.to_u8());
+            self.begin(key, [if value { Marker::True } else { Marker::False }.to_u8()]);
         }
     }
 
@@ -103,30 +132,40 @@ impl<'a> Map<'a> {
 }
 
 /// Writes the value of the target key, for an entry that has only the basic fields.
-#[inline]
-pub fn write_ordinary(basics: &Basics, calendar: &mut Calendar, out: &mut Vec<u8>) {
-    let mut map = Map::small(out);
-    write_basics(basics, calendar, &mut map);
+#[inline(never)]
+pub fn write_ordinary(entry: &Ordinary, calendar: &mut Calendar, out: &mut Vec<u8>) {
+    let (Ordinary { header, text, message, time }, mut map) = (entry, Map::small(out));
+    let source = &text[header.file.into()..];
+    write_occasion(Kind::Log, Some(header.severity), *time, calendar, &mut map);
+    map.uint(encoded!("pid"), Some(header.pid));
+    map.start_of(encoded!("file"), source, (header.colon - header.file).into());
+    map.uint(encoded!("line"), Some(header.line));
+    map.start_of(encoded!("source"), source, (header.bracket - header.file).into());
+    map.bytes(encoded!("message"), message);
     map.end();
 }
 
 #[inline(always)]
-fn write_basics(basics: &Basics, calendar: &mut Calendar, map: &mut Map) {
-    // With a constant in each arm, no copy needs a call.
-    match basics.kind {
-        Kind::Log => map.text(encoded!("kind"), "log"),
-        Kind::Trace => map.text(encoded!("kind"), "trace"),
-        Kind::RequestLog => map.text(encoded!("kind"), "request_log"),
-        Kind::Crash => map.text(encoded!("kind"), "crash"),
+fn write_occasion(kind: Kind, severity: Option<Severity>, time: Option<i64>, calendar: &mut Calendar, map: &mut Map) {
+    match kind {
+        Kind::Log => map.constant(encoded!("kind": "log")),
+        Kind::Trace => map.constant(encoded!("kind": "trace")),
+        Kind::RequestLog => map.constant(encoded!("kind": "request_log")),
+        Kind::Crash => map.constant(encoded!("kind": "crash")),
     }
-    match basics.severity {
-        Some(Severity::Info) => map.text(encoded!("severity"), Severity::Info.name()),
+    match severity {
+        Some(Severity::Info) => map.constant(encoded!("severity": Severity::Info.name())),
         Some(severity) => map.text(encoded!("severity"), severity.name()),
         None => {}
     }
-    if let Some(micros) = basics.time {
+    if let Some(micros) = time {
         map.bytes(encoded!("time"), &calendar.print(micros));
     }
+}
+
+#[inline(always)]
+fn write_basics(basics: &Basics, calendar: &mut Calendar, map: &mut Map) {
+    write_occasion(basics.kind, basics.severity, basics.time, calendar, map);
     map.uint(encoded!("pid"), basics.pid);
     map.text(encoded!("file"), basics.file);
     map.uint(encoded!("line"), basics.line);
@@ -135,6 +174,7 @@ fn write_basics(basics: &Basics, calendar: &mut Calendar, map: &mut Map) {
 }
 
 /// Writes the value of the target key.
+#[inline(never)]
 pub fn write(facts: &Facts, calendar: &mut Calendar, out: &mut Vec<u8>) {
     let mut map = Map::large(out);
     write_basics(&facts.basics, calendar, &mut map);

@@ -24,6 +24,11 @@ impl Block {
         self.0.cmp_eq(u8x16::splat(byte)).move_mask() as u32
     }
 
+    #[inline(always)]
+    pub fn beyond_ascii(self) -> u32 {
+        self.0.move_mask() as u32
+    }
+
     /// Bytes from `first` to `last`.
     #[inline(always)]
     pub fn within(self, first: u8, last: u8) -> u32 {
@@ -61,16 +66,19 @@ pub fn bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
 /// fewer such loops, the better.
 #[inline(always)]
 pub fn stride_bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u64 {
-    let of = |block: &[u8]| block.first_chunk().map_or(0, |block| u64::from(test(Block::new(block)) & 0xffff));
-    let offsets = [0, WIDTH, 2 * WIDTH, 3 * WIDTH].into_iter();
-    if let Some(stride) = bytes[at..].first_chunk::<STRIDE>() {
-        return offsets.fold(0, |found, offset| found | of(&stride[offset..]) << offset);
-    }
-    let Some(last) = bytes.len().checked_sub(WIDTH) else { return bits(bytes, at, test).into() };
     // Blocks that would reach past the end overlap earlier ones instead.
-    let base = at.min(last);
-    let starts = offsets.map(|offset| (base + offset).min(last));
-    starts.fold(0, |found, start| found | of(&bytes[start..]) << (start - base)) >> (at - base)
+    let (base, mut found) = (at.min(bytes.len().saturating_sub(STRIDE)), 0);
+    if let Some(stride) = bytes[base..].first_chunk::<STRIDE>() {
+        for (index, block) in stride.as_chunks().0.iter().enumerate() {
+            found |= u64::from(test(Block::new(block)) & 0xffff) << (index * WIDTH);
+        }
+        return found >> (at - base);
+    }
+    let Some(last) = bytes.last_chunk() else { return bits(bytes, at, test).into() };
+    for (index, block) in bytes.as_chunks().0.iter().enumerate() {
+        found |= u64::from(test(Block::new(block)) & 0xffff) << (index * WIDTH);
+    }
+    (found | u64::from(test(Block::new(last)) & 0xffff) << (bytes.len() - WIDTH)) >> at
 }
 
 /// Fewer bytes than a block, then zeros. Two reads that overlap cost less than a copy of unknown length.
@@ -101,20 +109,34 @@ pub fn first(bytes: &[u8], mut at: usize, test: impl Fn(Block) -> u32) -> Option
 
 /// Every byte that passes `test`.
 #[inline(always)]
-pub fn all(bytes: &[u8], test: impl Fn(Block) -> u32) -> impl Iterator<Item = usize> {
-    let (mut next, mut found) = (0, 0u64);
-    std::iter::from_fn(move || {
-        while found == 0 {
-            if next >= bytes.len() {
+pub fn all<T: Fn(Block) -> u32>(bytes: &[u8], test: T) -> All<'_, T> {
+    All { bytes, test, next: 0, found: 0 }
+}
+
+pub struct All<'a, T> {
+    bytes: &'a [u8],
+    test: T,
+    /// The end of the stride that `found` is for.
+    next: usize,
+    found: u64,
+}
+
+impl<T: Fn(Block) -> u32> Iterator for All<'_, T> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.found == 0 {
+            if self.next >= self.bytes.len() {
                 return None;
             }
-            found = stride_bits(bytes, next, &test);
-            next += STRIDE;
+            self.found = stride_bits(self.bytes, self.next, &self.test);
+            self.next += STRIDE;
         }
-        let at = next - STRIDE + found.trailing_zeros() as usize;
-        found &= found - 1;
+        let at = self.next - STRIDE + self.found.trailing_zeros() as usize;
+        self.found &= self.found - 1;
         Some(at)
-    })
+    }
 }
 
 /// The first `byte`.
@@ -133,7 +155,14 @@ pub fn find(bytes: &[u8], byte: u8) -> Option<usize> {
 pub fn find_rare(bytes: &[u8], byte: u8) -> Option<usize> {
     let (Some(last), (blocks, _)) = (bytes.last_chunk(), bytes.as_chunks()) else { return find(bytes, byte) };
     let equal = |block: &[u8; WIDTH]| u8x16::new(*block).cmp_eq(u8x16::splat(byte));
-    let any = blocks.iter().fold(equal(last), |any, block| any | equal(block));
+    let stride =
+        |stride: &[[u8; WIDTH]; 4]| equal(&stride[0]) | equal(&stride[1]) | equal(&stride[2]) | equal(&stride[3]);
+    let Some(last_stride) = blocks.last_chunk() else { return find(bytes, byte) };
+    let mut any = equal(last) | stride(last_stride);
+    let mut rest = blocks;
+    while let Some((first, after @ [_, ..])) = rest.split_first_chunk() {
+        (any, rest) = (any | stride(first), after);
+    }
     if any.move_mask() == 0 { None } else { memchr::memchr(byte, bytes) }
 }
 

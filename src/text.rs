@@ -4,7 +4,7 @@ use crate::scan;
 use memchr::{memrchr, memrchr_iter};
 
 /// The text before and after the first `delimiter`.
-#[inline]
+#[inline(always)]
 pub fn cut(text: &str, delimiter: u8) -> Option<(&str, &str)> {
     let at = scan::find(text.as_bytes(), delimiter)?;
     Some((&text[..at], &text[at + 1..]))
@@ -24,16 +24,20 @@ pub fn until(text: &str, delimiter: u8) -> &str {
 }
 
 /// The text before and after the first `needle`. Unlike `str::split_once`, it builds no searcher.
-#[inline]
+#[inline(always)]
 pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
     let (bytes, needle) = (text.as_bytes(), needle.as_bytes());
     let first = *needle.first()?;
-    let at = scan::all(bytes, |block| block.equals(first)).find(|&at| bytes[at..].starts_with(needle))?;
-    Some((&text[..at], &text[at + needle.len()..]))
+    for at in scan::all(bytes, |block| block.equals(first)) {
+        if bytes[at..].starts_with(needle) {
+            return Some((&text[..at], &text[at + needle.len()..]));
+        }
+    }
+    None
 }
 
 /// The text before and after the last `needle`.
-#[inline]
+#[inline(always)]
 pub fn rsplit<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
     let (bytes, needle) = (text.as_bytes(), needle.as_bytes());
     let at = memrchr_iter(*needle.first()?, bytes).find(|&at| bytes[at..].starts_with(needle))?;
@@ -55,14 +59,19 @@ pub fn number(digits: &[u8]) -> Option<u64> {
 /// The value of the 1 to 18 decimal digits that start `bytes`, and what follows them.
 #[inline(always)]
 pub fn leading_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let (mut value, mut rest) = (0u64, bytes);
-    if let Some(word) = bytes.first_chunk() {
-        let (first, count) = leading_digits(u64::from_le_bytes(*word));
-        (value, rest) = (first, &bytes[count..]);
-        if count < 8 {
-            return (count > 0).then_some((value, rest));
-        }
-    }
+    finish_number(bytes, 0, bytes)
+}
+
+/// The same as [`leading_number`], and faster from about five digits on.
+#[inline(always)]
+pub fn long_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let (value, count) = bytes.first_chunk().map_or((0, 0), |word| leading_digits(u64::from_le_bytes(*word)));
+    finish_number(bytes, value, &bytes[count..])
+}
+
+/// `value` is that of the digits of `bytes` before `rest`.
+#[inline(always)]
+fn finish_number<'a>(bytes: &[u8], mut value: u64, mut rest: &'a [u8]) -> Option<(u64, &'a [u8])> {
     while let [digit @ b'0'..=b'9', after @ ..] = rest {
         (value, rest) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), after);
     }
@@ -73,7 +82,7 @@ pub fn leading_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
 #[inline(always)]
 pub fn billionths(bytes: &[u8]) -> Option<(u32, &[u8])> {
     const SCALES: [u64; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
-    let (value, rest) = leading_number(&bytes[..bytes.len().min(9)])?;
+    let (value, rest) = long_number(&bytes[..bytes.len().min(9)])?;
     let count = bytes.len().min(9) - rest.len();
     let rest = &bytes[count..];
     Some(((value * SCALES[count]) as u32, &rest[run(rest, |byte| byte.is_ascii_digit())..]))
@@ -100,6 +109,7 @@ pub fn is_equal(a: &[u8], b: &[u8]) -> bool {
     }
     match a.len() {
         length if length != b.len() => false,
+        17..=32 => ends::<16>(a) == ends::<16>(b),
         8..=16 => ends::<8>(a) == ends::<8>(b),
         4..8 => ends::<4>(a) == ends::<4>(b),
         2..4 => ends::<2>(a) == ends::<2>(b),
@@ -170,14 +180,15 @@ mod tests {
             let digits = &"9081726354453627189"[..length];
             for after in [&[end][..], &[end, b'1', 0xff, b'2', 0, b'3', b'4', b'5']] {
                 let want = digits.parse().ok().filter(|_| length <= 18).map(|value| (value, after));
-                assert!(end.is_ascii_digit() || leading_number(&[digits.as_bytes(), after].concat()) == want);
+                let text = [digits.as_bytes(), after].concat();
+                assert!(end.is_ascii_digit() || [leading_number(&text), long_number(&text)] == [want; 2]);
             }
         }
     }
 
     #[test]
     fn a_difference_in_any_place_is_seen() {
-        for (length, at) in (0..20).flat_map(|length| (0..=length).map(move |at| (length, at))) {
+        for (length, at) in (0..40).flat_map(|length| (0..=length).map(move |at| (length, at))) {
             let other: Vec<_> = (0..length).map(|index| u8::from(index == at)).collect();
             assert_eq!(is_equal(&vec![0; length], &other), at == length);
             assert!(!is_equal(&vec![0; length + 1], &other));

@@ -37,10 +37,10 @@ pub fn prepare() {
     Lazy::force(&PHRASES);
 }
 
-/// Whether `text` has nothing that [`Evidence::read`] would take note of.
+/// Whether `text` is ASCII and has nothing that [`Evidence::read`] would take note of.
 #[inline(always)]
-pub fn is_silent(text: &[u8], user: &UserRules) -> bool {
-    user.all().is_empty() && PHRASES.search(text, |_, _| false)
+pub fn is_silent_ascii(text: &[u8], user: &UserRules) -> bool {
+    user.all().is_empty() && PHRASES.is_ascii_without_any(text)
 }
 
 /// What the texts of one entry say about a failure.

@@ -4,7 +4,8 @@
 //! table of the phrases' first bytes rules out nearly all. An Aho-Corasick automaton, which has to visit every byte
 //! in turn, finds the same and is the reference in the tests.
 
-use crate::scan::{self, STRIDE};
+use crate::scan::{self, Block, STRIDE};
+use std::cell::Cell;
 use std::ops::Range;
 
 /// A phrase is looked up by this many bytes from its first word on, or by `SHORT_KEY` if it has fewer.
@@ -21,6 +22,8 @@ struct Phrase<T> {
     /// How many bytes come before its first word.
     lead: usize,
     meaning: T,
+    /// In the first phrase with a hash, how many have it.
+    run: usize,
 }
 
 pub struct Phrases<T> {
@@ -37,10 +40,13 @@ impl<T: Copy> Phrases<T> {
             let lead = crate::text::run(text, |byte| !byte.is_ascii_alphanumeric());
             assert!(text.len() - lead >= SHORT_KEY);
             let key = key_at(text, lead) & if text.len() - lead < LONG_KEY { SHORT_MASK } else { u64::MAX };
-            Phrase { key, text, lead, meaning }
+            Phrase { key, text, lead, meaning, run: 1 }
         };
         let mut phrases: Vec<_> = phrases.map(phrase).collect();
         phrases.sort_by_key(|phrase| hash(phrase.key));
+        for same in phrases.chunk_by_mut(|a, b| hash(a.key) == hash(b.key)) {
+            same[0].run = same.len();
+        }
         let mut first = vec![0; 1 << TABLE_BITS];
         phrases.iter().enumerate().rev().for_each(|(index, phrase)| first[hash(phrase.key)] = index as u16 + 1);
         Self { phrases, first: first.try_into().expect("it was made with this length") }
@@ -49,11 +55,31 @@ impl<T: Copy> Phrases<T> {
     /// Calls `found` with each phrase whose first word starts a word of `text`, in order, until it returns false.
     /// Returns whether it never did.
     #[inline]
-    pub fn search(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T) -> bool) -> bool {
+    pub fn search(&self, text: &[u8], found: impl FnMut(Range<usize>, T) -> bool) -> bool {
+        self.search_blocks(text, |_| {}, found)
+    }
+
+    /// Whether `text` is ASCII and has none of the phrases. One pass tells both.
+    #[inline]
+    pub fn is_ascii_without_any(&self, text: &[u8]) -> bool {
+        let beyond = Cell::new(0);
+        self.search_blocks(text, |block| beyond.set(beyond.get() | block.beyond_ascii()), |_, _| false)
+            && beyond.get() == 0
+    }
+
+    #[inline(always)]
+    fn search_blocks(&self, text: &[u8], see: impl Fn(Block), mut found: impl FnMut(Range<usize>, T) -> bool) -> bool {
         let (mut start, mut carry) = (0, 0);
         while start < text.len() {
-            let in_word =
-                scan::stride_bits(text, start, |block| block.alphanumeric() | block.equals(b'-') | block.equals(b'_'));
+            let in_word = scan::stride_bits(
+                text,
+                start,
+                #[inline(always)]
+                |block| {
+                    see(block);
+                    block.alphanumeric() | block.equals(b'-') | block.equals(b'_')
+                },
+            );
             let mut starts = in_word & !(in_word << 1 | carry);
             while starts != 0 {
                 let at = start + starts.trailing_zeros() as usize;
@@ -73,7 +99,7 @@ impl<T: Copy> Phrases<T> {
     fn try_at(&self, text: &[u8], at: usize, key: u64, found: &mut impl FnMut(Range<usize>, T) -> bool) -> bool {
         for key in [key, key & SHORT_MASK] {
             let Some(first) = self.first[hash(key)].checked_sub(1) else { continue };
-            for phrase in self.phrases[first.into()..].iter().take_while(|phrase| hash(phrase.key) == hash(key)) {
+            for phrase in &self.phrases[first.into()..][..self.phrases[usize::from(first)].run] {
                 let Some(start) = at.checked_sub(phrase.lead).filter(|_| phrase.key == key) else { continue };
                 let range = start..start + phrase.text.len();
                 if text.get(range.clone()).is_some_and(|text| is_same(text, phrase.text))
@@ -92,7 +118,7 @@ impl<T: Copy> Phrases<T> {
 fn is_same(text: &[u8], phrase: &[u8]) -> bool {
     let last = phrase.len() - 1;
     (text[0] ^ phrase[0] | text[last] ^ phrase[last]) & !0x20 == 0
-        && (text == phrase || text.eq_ignore_ascii_case(phrase))
+        && (crate::text::is_equal(text, phrase) || text.eq_ignore_ascii_case(phrase))
 }
 
 #[inline(always)]

@@ -2,13 +2,14 @@
 
 use super::output::Output;
 use crate::config::Config;
-use crate::enrich::{self, Basics, Calendar, Reading, Start, Text, limits};
+use crate::enrich::{Basics, Calendar, Ordinary, Reading, Start, Text, limits};
 use crate::envelope::container::event_seconds;
 use crate::merge::{Carrier, Entry, Line, Parting, Sink, Verbatim};
 use crate::msgpack::Append;
 use crate::output;
 use crate::record::Frame;
 use crate::stats::{Reason, Stats};
+use crate::text::lossy;
 use bumpalo::Bump;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -66,7 +67,25 @@ impl Writer<'_> {
         self.output.pass(event);
     }
 
-    #[inline]
+    /// Takes the short path, if the entry allows it.
+    #[inline(always)]
+    fn write_ordinary(&mut self, entry: &mut Entry, parting: Parting, anchor: &mut Option<i64>) -> Option<()> {
+        let (Desk { stats, arena, calendar, target_key, .. }, config) = (&mut *self.desk, self.config);
+        if entry.is_cut || entry.frame.bytes().len() > limits::SMALL {
+            return None;
+        }
+        let found = Ordinary::of(&text_of(entry, &entry.prefix, &entry.text), &config.rules, calendar, anchor)?;
+        let out = begin_record(entry, found.time, false, target_key, config, &mut self.output);
+        output::write_ordinary(&found, calendar, out);
+        stats.count_entry(Some(found.header.severity), None);
+        if parting != Parting::Final {
+            let basics = Basics { time: found.time, ..Basics::of(&found.header, lossy(found.text, arena)) };
+            entry.lead.remember(&basics);
+        }
+        Some(())
+    }
+
+    #[inline(never)]
     fn write(
         &mut self,
         entry: &mut Entry,
@@ -76,27 +95,9 @@ impl Writer<'_> {
     ) -> Option<()> {
         let Desk { stats, arena, calendar, target_key, .. } = &mut *self.desk;
         let (config, is_continued) = (self.config, matches!(entry.start, Start::Continuation));
-        let text = Text {
-            start: entry.start,
-            bytes: whole.filter(|_| !is_continued).unwrap_or(&entry.text),
-            prefix: &entry.prefix,
-            trace_id: entry.trace_id,
-            is_blind: entry.starts_blind,
-            seconds: entry.seconds.unwrap_or(entry.frame.seconds),
-        };
-        super::fault::strike(text.bytes, b"enrich");
+        let text = text_of(entry, &entry.prefix, whole.filter(|_| !is_continued).unwrap_or(&entry.text));
         let is_remembered = !is_continued && (parting != Parting::Final || entry.trace_id.is_some());
-        let is_ordinary = !entry.is_cut && entry.frame.bytes().len() <= limits::SMALL;
         let out = &mut self.output;
-        if is_ordinary && let Some(basics) = enrich::ordinary(&text, &config.rules, calendar, anchor) {
-            output::write_ordinary(&basics, calendar, begin_record(entry, &basics, false, target_key, config, out));
-            stats.count_entry(basics.severity, None);
-            if is_remembered {
-                entry.lead.remember(&basics);
-            }
-            return Some(());
-        }
-
         recycle(arena);
         let mut reading = Reading::new(arena, &config.rules);
         reading.read(&text, calendar, anchor)?;
@@ -109,7 +110,7 @@ impl Writer<'_> {
         }
         limits::fit(facts, text.bytes.len(), [&entry.text, entry.frame.bytes()]);
         let needs_text = facts.needs_text || facts.incomplete || facts.continued || facts.truncated || entry.is_cut;
-        output::write(facts, calendar, begin_record(entry, &facts.basics, needs_text, target_key, config, out));
+        output::write(facts, calendar, begin_record(entry, facts.basics.time, needs_text, target_key, config, out));
         if !is_continued {
             stats.count_entry(facts.basics.severity, facts.verdict.map(|verdict| verdict.index));
         }
@@ -120,11 +121,23 @@ impl Writer<'_> {
     }
 }
 
+#[inline(always)]
+fn text_of<'a>(entry: &Entry, prefix: &'a [u8], bytes: &'a [u8]) -> Text<'a> {
+    Text {
+        start: entry.start,
+        bytes,
+        prefix,
+        trace_id: entry.trace_id,
+        is_blind: entry.starts_blind,
+        seconds: entry.seconds.unwrap_or(entry.frame.seconds),
+    }
+}
+
 /// Writes an entry's record up to the value of the target key.
 #[inline(always)]
 fn begin_record<'a>(
     entry: &Entry,
-    basics: &Basics,
+    time: Option<i64>,
     needs_text: bool,
     target_key: &[u8],
     config: &Config,
@@ -132,7 +145,7 @@ fn begin_record<'a>(
 ) -> &'a mut Vec<u8> {
     let event_time =
         |micros: i64| Some((event_seconds(micros.div_euclid(1_000_000))?, micros.rem_euclid(1_000_000) as u32 * 1000));
-    let time = basics.time.filter(|_| config.set_timestamp).and_then(event_time);
+    let time = time.filter(|_| config.set_timestamp).and_then(event_time);
     let out = output.buffer();
     entry.frame.write(out, (config.keep_original || needs_text).then_some(&entry.text), time, 1);
     out.put_short(target_key);
@@ -143,8 +156,10 @@ impl Sink for Writer<'_> {
     #[inline]
     fn entry(&mut self, entry: &mut Entry, whole: Option<&[u8]>, parting: Parting, anchor: &mut Option<i64>) -> bool {
         let mark = self.output.length();
-        let written = catch_unwind(AssertUnwindSafe(|| self.write(entry, whole, parting, anchor)));
-
+        let written = catch_unwind(AssertUnwindSafe(|| {
+            super::fault::strike(whole.unwrap_or(&entry.text), b"enrich");
+            self.write_ordinary(entry, parting, anchor).or_else(|| self.write(entry, whole, parting, anchor))
+        }));
         match written {
             Ok(None) => return false,
             Ok(Some(())) => {}

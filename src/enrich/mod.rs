@@ -4,12 +4,14 @@ mod attribution;
 mod calendar;
 mod facts;
 pub mod limits;
+mod ordinary;
 mod pairs;
 mod trace;
 
 pub use calendar::Calendar;
 use facts::without_blank_lines;
 pub use facts::{Basics, Facts, Kind, Lead, Shares, TraceFacts, TraceKind};
+pub use ordinary::Ordinary;
 pub use trace::step_spans;
 
 use crate::classify::{self, Class, Dependency, Evidence, UserRules};
@@ -46,31 +48,6 @@ pub struct Text<'a> {
     pub is_blind: bool,
     /// When it was read, in Unix seconds.
     pub seconds: i64,
-}
-
-/// The fields of an ordinary entry: short printf text that reports nothing. Most entries are, and this spares them
-/// the rest. It gives what a [`Reading`] would, or `None`.
-#[inline(always)]
-pub fn ordinary<'a>(
-    entry: &Text<'a>,
-    rules: &UserRules,
-    calendar: &mut Calendar,
-    anchor: &mut Option<i64>,
-) -> Option<Basics<'a>> {
-    let Start::Header(header @ Header { severity: Severity::Info | Severity::Warning, .. }) = &entry.start else {
-        return None;
-    };
-    let message = header.message(entry.bytes);
-    let is_plain = entry.trace_id.is_none() && !matches!(message, [b'"', ..]) && !request_log::may_start(message);
-    if !is_plain
-        || entry.bytes.len() > limits::SMALL
-        || !entry.prefix.is_empty()
-        || !classify::is_silent(message, rules)
-    {
-        return None;
-    }
-    let basics = Basics::of(header, simdutf8::basic::from_utf8(entry.bytes).ok()?);
-    Some(Basics { time: calendar.place(header.stamp, anchor, entry.seconds), ..basics })
 }
 
 /// The work on one entry.

@@ -92,7 +92,12 @@ mod tests {
     #[test]
     fn rfc3339_agrees_with_jiff() {
         let mut clock = Clock::default();
-        for text in ["2026-05-11T05:40:09.000000001Z", "2026-05-11T05:40:59.5+01:00", "2024-02-29T23:59:59+05:30", "2021-02-16T12:42:36.059-0100"] {
+        for text in [
+            "2026-05-11T05:40:09.000000001Z",
+            "2026-05-11T05:40:59.5+01:00",
+            "2024-02-29T23:59:59+05:30",
+            "2021-02-16T12:42:36.059-0100",
+        ] {
             let want: jiff::Timestamp = text.parse().unwrap();
             let got = clock.rfc3339(format!("{text} rest").as_bytes()).unwrap();
             assert_eq!(
@@ -100,7 +105,13 @@ mod tests {
                 (want.as_second(), want.subsec_nanosecond(), text.len())
             );
         }
-        for text in ["2026-02-30T00:00:00Z", "2026-05-11T25:00:00Z", "2026-05-11T05:40:09", "2026-05-11T05:40:09.Z", "2026-05-11T05:40:60Z"] {
+        for text in [
+            "2026-02-30T00:00:00Z",
+            "2026-05-11T25:00:00Z",
+            "2026-05-11T05:40:09",
+            "2026-05-11T05:40:09.Z",
+            "2026-05-11T05:40:60Z",
+        ] {
             assert_eq!(clock.rfc3339(text.as_bytes()), None, "{text}");
         }
     }

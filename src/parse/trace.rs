@@ -15,10 +15,10 @@
 
 use super::{duration, quote, timestamp};
 use crate::scan;
-use crate::text::{cut, leading_number, rcut, rsplit, run, split};
+use crate::text::{cut, is_equal, long_number, rcut, rsplit, run, split};
 use bumpalo::Bump;
-use bumpalo::collections::{String, Vec};
-use memchr::{memchr_iter, memrchr};
+use bumpalo::collections::Vec;
+use memchr::memrchr;
 
 /// The length of `(11-May-2026 05:40:04.272)`.
 const START_LENGTH: usize = 26;
@@ -64,10 +64,10 @@ pub struct Trace<'a> {
 }
 
 /// The id in a leading `Trace[id]:`, and what follows it.
-#[inline]
+#[inline(always)]
 pub fn mark(text: &[u8]) -> Option<(u64, &[u8])> {
     let digits = text.strip_prefix(b"Trace[").filter(|digits| !matches!(digits, [b'0', b'0'..=b'9', ..]))?;
-    let (id, rest) = leading_number(digits)?;
+    let (id, rest) = long_number(digits)?;
     Some((id, rest.strip_prefix(b"]:")?))
 }
 
@@ -111,13 +111,18 @@ pub fn is_end(line: &[u8]) -> bool {
 pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Trace<'a> {
     let items = Vec::with_capacity_in(4, arena);
     let mut trace = Trace { head: None, total: None, items, has_leftover: false };
-    let own_mark = mark_of(id, arena);
-    let own = |at: usize| text[at..].strip_prefix(own_mark).map(str::len);
-    let ends =
-        scan::all(text.as_bytes(), |block| block.equals(b'\n')).filter(|&at| own(at + 1).is_some()).chain([text.len()]);
+    let (bytes, own_mark) = (text.as_bytes(), mark_of(id, text, arena));
+    let is_own = |at: usize| bytes.get(at..at + own_mark.len()).is_some_and(|found| is_equal(found, own_mark));
+    let mut newlines = scan::all(bytes, |block| block.equals(b'\n'));
     let (mut start, mut depth, mut is_old) = (0, 0, false);
-    for end in ends {
-        match own(start).map(|rest| text[text.len() - rest..end].trim_ascii()) {
+    while start <= text.len() {
+        let end = loop {
+            match newlines.next() {
+                Some(at) if !is_own(at + 1) => {}
+                end => break end.unwrap_or(text.len()),
+            }
+        };
+        match (start > 0 || is_own(0)).then(|| text[start + own_mark.len()..end].trim_ascii()) {
             Some(body) if start == 0 && has_head => is_old = trace.read_head(body, arena),
             Some(body) if trace.read_item(body, &mut depth, is_old, arena).is_some() => {}
             _ => trace.has_leftover = true,
@@ -127,12 +132,12 @@ pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Tra
     trace
 }
 
-fn mark_of(id: u64, arena: &Bump) -> &str {
-    let mut mark = String::with_capacity_in(32, arena);
-    mark.push_str("Trace[");
-    mark.push_str(itoa::Buffer::new().format(id));
-    mark.push_str("]:");
-    mark.into_bump_str()
+/// `Trace[id]:`, with which `text` nearly always starts.
+fn mark_of<'a>(id: u64, text: &'a str, arena: &'a Bump) -> &'a [u8] {
+    match mark(text.as_bytes()) {
+        Some((found, rest)) if found == id => &text.as_bytes()[..text.len() - rest.len()],
+        _ => bumpalo::format!(in arena, "Trace[{}]:", id).into_bump_str().as_bytes(),
+    }
 }
 
 impl<'a> Trace<'a> {
@@ -216,11 +221,12 @@ fn timing(text: &str) -> Option<(&str, f64, u32)> {
 
 /// Splits a step's fields from its error, which is always the last of them.
 fn split_error(fields: &str) -> (&str, &str) {
-    let starts = [0].into_iter().chain(memchr_iter(b',', fields.as_bytes()).map(|comma| comma + 1));
-    for at in starts {
+    let (mut commas, mut at) = (scan::all(fields.as_bytes(), |block| block.equals(b',')), 0);
+    loop {
         if let Some(error) = fields[at..].strip_prefix("err:").or_else(|| fields[at..].strip_prefix("error:")) {
             return (&fields[..at.saturating_sub(1)], if error == "<nil>" { "" } else { error });
         }
+        let Some(comma) = commas.next() else { return (fields, "") };
+        at = comma + 1;
     }
-    (fields, "")
 }

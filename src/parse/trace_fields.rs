@@ -130,7 +130,8 @@ fn keep(marks: &mut Vec<Mark>, test: impl Fn(usize) -> bool) {
 fn marks<'a>(text: &'a str, arena: &'a Bump) -> Vec<'a, Mark<'a>> {
     let mut marks = Vec::<Mark>::with_capacity_in(16, arena);
     let bytes = text.as_bytes();
-    for start in [0].into_iter().chain(scan::all(bytes, |block| block.equals(b',')).map(|comma| comma + 1)) {
+    let (mut commas, mut start) = (scan::all(bytes, |block| block.equals(b',')), 0);
+    loop {
         let in_key = |block: scan::Block| block.alphanumeric() | block.within(b'-', b'.') | block.equals(b'_');
         let end = scan::first(bytes, start, |block| !in_key(block)).unwrap_or(bytes.len());
         if bytes.get(end) == Some(&b':') && bytes[start].is_ascii_alphabetic() {
@@ -138,17 +139,20 @@ fn marks<'a>(text: &'a str, arena: &'a Bump) -> Vec<'a, Mark<'a>> {
         } else if let Some(previous) = marks.last_mut() {
             previous.is_plain = false;
         }
+        let Some(comma) = commas.next() else { return marks };
+        start = comma + 1;
     }
-    marks
 }
 
 /// Each mark's key and the text up to the next one. Text before the first mark gets the key `fields`.
 fn values<'a>(text: &'a str, marks: &[Mark<'a>], arena: &'a Bump) -> Fields<'a> {
     let mut fields = Vec::with_capacity_in(marks.len() + 1, arena);
-    let mut ends = marks.iter().map(|mark| mark.start.saturating_sub(1)).chain([text.len()]);
-    if let Some(end @ 1..) = ends.next() {
+    let end_before = |index: usize| marks.get(index).map_or(text.len(), |mark| mark.start.saturating_sub(1));
+    if let end @ 1.. = end_before(0) {
         fields.push(("fields", &text[..end]));
     }
-    fields.extend(marks.iter().zip(ends).map(|(mark, end)| (mark.key, &text[mark.start + mark.key.len() + 1..end])));
+    for (index, mark) in marks.iter().enumerate() {
+        fields.push((mark.key, &text[mark.start + mark.key.len() + 1..end_before(index + 1)]));
+    }
     fields
 }

@@ -169,14 +169,40 @@ proptest! {
     }
 
     #[test]
-    fn the_short_path_for_ordinary_lines_gives_what_the_full_one_would(message in "[A-Zve\" /:=0-9(),.]{0,12}( failed| EOF| goroutine 1 \\[)?") {
+    fn a_record_is_read_the_same_whatever_came_before_it(
+        picks in prop::collection::vec((0..8usize, select(LINES), select(&[READ_AT, READ_AT + 1, u32::MAX - 2][..])), 0..12)
+    ) {
+        let events: Vec<_> = picks.iter().map(|&(shape, line, seconds)| event_at(seconds, &[
+            json!({"log": line}),
+            json!({"lag": line}),
+            json!({"log": [line]}),
+            json!({"file": "a", "log": line}),
+            json!({"file": "b", "log": line}),
+            json!({"klog": "a", "log": line}),
+            json!({"log": line, "stream": "stderr"}),
+            json!({"log": line, "stream": "stdout"}),
+        ][shape])).collect();
+        let options = [("hold", "all"), ("stream_keys", "file,stream")];
+        let mut harness = Harness::new(&options);
+        let one_by_one: Vec<_> = events.iter().flat_map(|event| harness.process("", event)).collect();
+        prop_assert_eq!(decode(&Harness::new(&options).finish(&events.concat())), decode(&[one_by_one, harness.drain()].concat()));
+    }
+
+    #[test]
+    fn the_short_path_for_ordinary_lines_gives_what_the_full_one_would(
+        source in "[0-9]{1,7} [a-z]{1,40}:[0-9]{1,6}",
+        message in "[A-Zve\" /:=0-9(),.]{0,12}( [a-z]{0,90})?( failed| EOF| goroutine 1 \\[|\n\n)?",
+        last in select(vec![&b""[..], b"", b"\xff", "µ".as_bytes()]),
+    ) {
         // Any rule of the user's own turns the short path off.
         static RULES: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
             let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("unmatched-rule.json");
             std::fs::write(&path, r#"[{"regex": "§", "class": "other"}]"#).unwrap();
             path
         });
-        let line = klog('W', &message);
-        prop_assert_eq!(run(&[("keep_original", "off")], &line), run(&[("keep_original", "off"), ("rules_file", RULES.to_str().unwrap())], &line));
+        let event = raw_event(&[format!("W0511 05:40:09.000001  {source}] {message}").as_bytes(), last].concat());
+        let short = Harness::new(&[("keep_original", "off")]).finish(&event);
+        let full = Harness::new(&[("keep_original", "off"), ("rules_file", RULES.to_str().unwrap())]).finish(&event);
+        prop_assert_eq!(decode(&short), decode(&full));
     }
 }
