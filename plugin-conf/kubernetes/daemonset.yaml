@@ -29,12 +29,11 @@ spec:
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
-            # By label's presence, because kubeadm gives it the value "" and k3s the value "true".
+            # By the label's presence, because kubeadm gives it the value "" and k3s the value "true".
+            # Before Kubernetes 1.20, the label is node-role.kubernetes.io/master.
             nodeSelectorTerms:
               - matchExpressions:
                   - {key: node-role.kubernetes.io/control-plane, operator: Exists}
-              - matchExpressions:
-                  - {key: node-role.kubernetes.io/master, operator: Exists}
       nodeSelector:
         kubernetes.io/os: linux
       tolerations:

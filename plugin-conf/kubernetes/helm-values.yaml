@@ -30,8 +30,6 @@ affinity:
       nodeSelectorTerms:
         - matchExpressions:
             - {key: node-role.kubernetes.io/control-plane, operator: Exists}
-        - matchExpressions:
-            - {key: node-role.kubernetes.io/master, operator: Exists}
 nodeSelector:
   kubernetes.io/os: linux
 tolerations:
