@@ -4,10 +4,17 @@ use crate::enrich::{Basics, Calendar, Facts, Kind, Ordinary, Shares, TraceFacts,
 use crate::msgpack::Append;
 use crate::parse::header::Severity;
 use crate::parse::trace::Item;
-use rmp::Marker;
 
-/// Room after a key for a number, or for the start of any other value.
-const ROOM: usize = 9;
+// MessagePack's markers. Those of `rmp` take a call to encode.
+const FALSE: u8 = 0xc2;
+const TRUE: u8 = 0xc3;
+const FLOAT64: u8 = 0xcb;
+const UINT8: u8 = 0xcc;
+const UINT16: u8 = 0xcd;
+const STR8: u8 = 0xd9;
+
+/// Room after a key for the start of its value.
+const ROOM: usize = 3;
 
 /// A key, encoded at compile time, and `ROOM`: one copy writes both. Or a key and its constant value.
 macro_rules! encoded {
@@ -83,7 +90,7 @@ impl<'a> Map<'a> {
         match value.len() {
             0 => {}
             length @ ..32 => self.begin(key, [0xa0 | length as u8]).extend_from_slice(value),
-            length @ ..256 => self.begin(key, [Marker::Str8.to_u8(), length as u8]).extend_from_slice(value),
+            length @ ..256 => self.begin(key, [STR8, length as u8]).extend_from_slice(value),
             _ => self.key(key).put_str(value),
         }
     }
@@ -105,8 +112,8 @@ impl<'a> Map<'a> {
         match value {
             None => {}
             Some(value @ ..0x80) => _ = self.begin(key, [value as u8]),
-            Some(value @ ..0x100) => _ = self.begin(key, [Marker::U8.to_u8(), value as u8]),
-            Some(value @ ..0x1_0000) => _ = self.begin(key, [Marker::U16.to_u8(), (value >> 8) as u8, value as u8]),
+            Some(value @ ..0x100) => _ = self.begin(key, [UINT8, value as u8]),
+            Some(value @ ..0x1_0000) => _ = self.begin(key, [UINT16, (value >> 8) as u8, value as u8]),
             Some(value) => self.key(key).put_uint(value),
         }
     }
@@ -114,14 +121,14 @@ impl<'a> Map<'a> {
     #[inline(always)]
     fn float<const N: usize>(&mut self, key: [u8; N], value: Option<f64>) {
         if let Some(value) = value {
-            self.begin(key, [Marker::F64.to_u8()]).extend_from_slice(&value.to_be_bytes());
+            self.begin(key, [FLOAT64]).extend_from_slice(&value.to_be_bytes());
         }
     }
 
     #[inline(always)]
     fn flag<const N: usize>(&mut self, key: [u8; N], value: Option<bool>) {
         if let Some(value) = value {
-            self.begin(key, [if value { Marker::True } else { Marker::False }.to_u8()]);
+            self.begin(key, [if value { TRUE } else { FALSE }]);
         }
     }
 
@@ -134,14 +141,14 @@ impl<'a> Map<'a> {
 /// Writes the value of the target key, for an entry that has only the basic fields.
 #[inline(never)]
 pub fn write_ordinary(entry: &Ordinary, calendar: &mut Calendar, out: &mut Vec<u8>) {
-    let (Ordinary { header, text, message, time }, mut map) = (entry, Map::small(out));
+    let (Ordinary { header, text, time }, mut map) = (*entry, Map::small(out));
     let source = &text[header.file.into()..];
-    write_occasion(Kind::Log, Some(header.severity), *time, calendar, &mut map);
+    write_occasion(Kind::Log, Some(header.severity), time, calendar, &mut map);
     map.uint(encoded!("pid"), Some(header.pid));
     map.start_of(encoded!("file"), source, (header.colon - header.file).into());
     map.uint(encoded!("line"), Some(header.line));
     map.start_of(encoded!("source"), source, (header.bracket - header.file).into());
-    map.bytes(encoded!("message"), message);
+    map.bytes(encoded!("message"), header.message(text));
     map.end();
 }
 

@@ -7,7 +7,7 @@ use klog_filter_fuzz::{check_records, events, run};
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (events, limit) = (events(data), if data.len().is_multiple_of(2) { "64K" } else { "90" });
     let options = [
-        ("envelope", "auto"),
+        ("envelope", ["auto", "cri", "none"][data.len() % 3]),
         ("hold", "all"),
         ("max_entry_bytes", limit),
         ("max_streams", "3"),

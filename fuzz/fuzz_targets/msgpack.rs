@@ -8,9 +8,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     // An entry first, so that there is state for the input to disturb.
     let chunk = [&events(b"I0511 05:40:09.000001       1 a.go:1] x")[0], data].concat();
     let (whole, tail) = chunk.split_at(readable_length(&chunk));
-    for key in ["log", "$a['b']"] {
+    for (key, envelope) in [("log", "none"), ("log", "auto"), ("$a['b']", "auto")] {
         let out = run(
-            &[("key", key), ("hold", "none"), ("keep_original", "off"), ("envelope", "auto")],
+            &[("key", key), ("hold", "none"), ("keep_original", "off"), ("envelope", envelope)],
             [&chunk[..]].into_iter(),
         );
         let records = out.strip_suffix(tail).unwrap();

@@ -2,6 +2,7 @@
 
 use super::outbox::Outbox;
 use super::output::Output;
+use super::run::{self, Run};
 use super::writer::{Writer, recycle};
 use crate::config::{Envelope, Hold, SplitJoined};
 use crate::envelope::container::{self, Unwrapped};
@@ -107,6 +108,8 @@ pub struct Intake<'a, 'w> {
     pub now: u64,
     pub is_in_group: bool,
     pub saw_group: bool,
+    /// The last line looked ordinary, so a run of them is worth trying.
+    pub was_ordinary: bool,
 }
 
 impl Scratch {
@@ -125,7 +128,7 @@ pub struct Buffers<'a> {
 impl<'w> Intake<'_, 'w> {
     /// Takes events off `rest` until it is empty or unreadable. An event comes off only when it has been handled.
     #[inline]
-    pub fn chunk(&mut self, rest: &mut &[u8], buffers: &mut Buffers) {
+    pub fn chunk<'c>(&mut self, rest: &mut &'c [u8], buffers: &mut Buffers) {
         let config = self.writer.config;
         let mut record = Record::default();
         while let Some(event) = record.read(rest, &config.keys) {
@@ -139,11 +142,26 @@ impl<'w> Intake<'_, 'w> {
             if self.merger.is_over_limit(config) {
                 self.shed();
             }
+            if std::mem::take(&mut self.was_ordinary) && run::is_possible(config) {
+                self.run(rest, &mut record, buffers.clock);
+            }
         }
         recycle(buffers.arena);
         if buffers.cleaned.capacity() > config.max_entry_bytes {
             *buffers.cleaned = Vec::new();
         }
+    }
+
+    #[inline(never)]
+    fn run<'c>(&mut self, rest: &mut &'c [u8], record: &mut Record<'c>, clock: &mut Clock) {
+        let Some(line) = run::Start::read(rest, record, clock, self.writer.config) else { return };
+        let writer = line.writer();
+        let Some(id) = self.find(record, writer) else { return };
+        self.feed(id, |stream, cx| {
+            if let Some(anchor) = stream.make_way(cx) {
+                Run { rest, record, clock, writer }.write(cx.sink, anchor);
+            }
+        });
     }
 
     #[inline]
@@ -154,8 +172,7 @@ impl<'w> Intake<'_, 'w> {
         if envelope == Envelope::None {
             return self.line(record, &[], &Line::new(text, carrier, verbatim));
         }
-        // With both of these keys, a record has been unwrapped already, and its text is the program's own.
-        if !(record.has_time_key && record.has_stream_key) {
+        if !record.is_unwrapped() {
             let wrapped = line::trim(text);
             if envelope != Envelope::Docker
                 && let Some(unwrapped) = container::cri(wrapped, buffers.clock)
@@ -220,7 +237,12 @@ impl<'w> Intake<'_, 'w> {
             }
             None => return self.writer.pass(line),
         };
-        self.feed(id, |stream, cx| stream.push(line, cx));
+        let mut was_ordinary = false;
+        self.feed(id, |stream, cx| {
+            stream.push(line, cx);
+            was_ordinary = stream.holds_prose();
+        });
+        self.was_ordinary = was_ordinary;
     }
 
     /// What came before an event with no line in it still leaves before it.

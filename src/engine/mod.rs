@@ -4,6 +4,7 @@ mod fault;
 mod intake;
 mod outbox;
 mod output;
+mod run;
 mod writer;
 
 pub use outbox::Source;
@@ -65,8 +66,16 @@ impl Engine {
         let (hold, reason) = no_holding.map_or((config.hold, Reason::NotHeld), |reason| (Hold::None, reason));
 
         let mut rest = chunk;
-        let mut intake =
-            Intake { writer: &mut writer, merger, outbox, keys, now, is_in_group: false, saw_group: false };
+        let mut intake = Intake {
+            writer: &mut writer,
+            merger,
+            outbox,
+            keys,
+            now,
+            is_in_group: false,
+            saw_group: false,
+            was_ordinary: false,
+        };
         let done = catch_unwind(AssertUnwindSafe(|| {
             intake.chunk(&mut rest, &mut buffers);
             intake.end(hold, reason);

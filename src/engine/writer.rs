@@ -22,7 +22,7 @@ pub struct Desk {
     pub stats: Stats,
     arena: Bump,
     calendar: Calendar,
-    frame: Frame,
+    pub frame: Frame,
     target_key: Vec<u8>,
 }
 
@@ -67,20 +67,35 @@ impl Writer<'_> {
         self.output.pass(event);
     }
 
+    /// Writes a line that is an entry by itself, in the desk's frame. The caller counts it.
+    #[inline(always)]
+    pub fn write_alone(&mut self, found: Ordinary, anchor: &mut Option<i64>) -> Option<()> {
+        super::fault::strike(found.text, b"enrich");
+        let Desk { calendar, target_key, frame, .. } = &mut *self.desk;
+        let found = (frame.bytes().len() <= limits::SMALL).then(|| found.placed(calendar, anchor, frame.seconds))?;
+        let out = begin_record((frame, found.text), found.time, false, target_key, self.config, &mut self.output);
+        output::write_ordinary(&found, calendar, out);
+        Some(())
+    }
+
     /// Takes the short path, if the entry allows it.
     #[inline(always)]
     fn write_ordinary(&mut self, entry: &mut Entry, parting: Parting, anchor: &mut Option<i64>) -> Option<()> {
         let (Desk { stats, arena, calendar, target_key, .. }, config) = (&mut *self.desk, self.config);
-        if entry.is_cut || entry.frame.bytes().len() > limits::SMALL {
+        let Entry { start: Start::Header(header), is_cut: false, frame, text, prefix, seconds, lead, .. } = entry
+        else {
+            return None;
+        };
+        if !prefix.is_empty() || frame.bytes().len() > limits::SMALL {
             return None;
         }
-        let found = Ordinary::of(&text_of(entry, &entry.prefix, &entry.text), &config.rules, calendar, anchor)?;
-        let out = begin_record(entry, found.time, false, target_key, config, &mut self.output);
+        let found =
+            Ordinary::of(header, text, &config.rules)?.placed(calendar, anchor, seconds.unwrap_or(frame.seconds));
+        let out = begin_record((frame, text), found.time, false, target_key, config, &mut self.output);
         output::write_ordinary(&found, calendar, out);
-        stats.count_entry(Some(found.header.severity), None);
+        stats.count_entry(Some(header.severity), None);
         if parting != Parting::Final {
-            let basics = Basics { time: found.time, ..Basics::of(&found.header, lossy(found.text, arena)) };
-            entry.lead.remember(&basics);
+            lead.remember(&Basics { time: found.time, ..Basics::of(header, lossy(text, arena)) });
         }
         Some(())
     }
@@ -95,7 +110,14 @@ impl Writer<'_> {
     ) -> Option<()> {
         let Desk { stats, arena, calendar, target_key, .. } = &mut *self.desk;
         let (config, is_continued) = (self.config, matches!(entry.start, Start::Continuation));
-        let text = text_of(entry, &entry.prefix, whole.filter(|_| !is_continued).unwrap_or(&entry.text));
+        let text = Text {
+            start: entry.start,
+            bytes: whole.filter(|_| !is_continued).unwrap_or(&entry.text),
+            prefix: &entry.prefix,
+            trace_id: entry.trace_id,
+            is_blind: entry.starts_blind,
+            seconds: entry.seconds.unwrap_or(entry.frame.seconds),
+        };
         let is_remembered = !is_continued && (parting != Parting::Final || entry.trace_id.is_some());
         let out = &mut self.output;
         recycle(arena);
@@ -110,7 +132,11 @@ impl Writer<'_> {
         }
         limits::fit(facts, text.bytes.len(), [&entry.text, entry.frame.bytes()]);
         let needs_text = facts.needs_text || facts.incomplete || facts.continued || facts.truncated || entry.is_cut;
-        output::write(facts, calendar, begin_record(entry, facts.basics.time, needs_text, target_key, config, out));
+        output::write(
+            facts,
+            calendar,
+            begin_record((&entry.frame, &entry.text), facts.basics.time, needs_text, target_key, config, out),
+        );
         if !is_continued {
             stats.count_entry(facts.basics.severity, facts.verdict.map(|verdict| verdict.index));
         }
@@ -121,22 +147,10 @@ impl Writer<'_> {
     }
 }
 
-#[inline(always)]
-fn text_of<'a>(entry: &Entry, prefix: &'a [u8], bytes: &'a [u8]) -> Text<'a> {
-    Text {
-        start: entry.start,
-        bytes,
-        prefix,
-        trace_id: entry.trace_id,
-        is_blind: entry.starts_blind,
-        seconds: entry.seconds.unwrap_or(entry.frame.seconds),
-    }
-}
-
 /// Writes an entry's record up to the value of the target key.
 #[inline(always)]
 fn begin_record<'a>(
-    entry: &Entry,
+    (frame, text): (&Frame, &[u8]),
     time: Option<i64>,
     needs_text: bool,
     target_key: &[u8],
@@ -147,7 +161,7 @@ fn begin_record<'a>(
         |micros: i64| Some((event_seconds(micros.div_euclid(1_000_000))?, micros.rem_euclid(1_000_000) as u32 * 1000));
     let time = time.filter(|_| config.set_timestamp).and_then(event_time);
     let out = output.buffer();
-    entry.frame.write(out, (config.keep_original || needs_text).then_some(&entry.text), time, 1);
+    frame.write(out, (config.keep_original || needs_text).then_some(text), time, 1);
     out.put_short(target_key);
     out
 }

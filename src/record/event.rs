@@ -95,7 +95,7 @@ impl<'a> Record<'a> {
 
     /// The records of a file differ only in their time and their text, so all else is known from the last one.
     #[inline(always)]
-    fn read_like_last(&mut self, bytes: &'a [u8]) -> Option<()> {
+    pub fn read_like_last(&mut self, bytes: &'a [u8]) -> Option<()> {
         let shape = self.shape?;
         let (&[a, b, c, d, _, _, _, _], rest) = bytes.strip_prefix(&USUAL_START)?.split_first_chunk()?;
         let seconds = Some(u32::from_be_bytes([a, b, c, d])).filter(|seconds| *seconds < u32::MAX - 1)?;
@@ -106,6 +106,12 @@ impl<'a> Record<'a> {
         self.content = &self.raw[2..];
         self.place.end = self.content.len();
         Some(())
+    }
+
+    /// With both of these keys, a record has been unwrapped already, and its text is the program's own.
+    #[inline(always)]
+    pub fn is_unwrapped(&self) -> bool {
+        self.has_time_key && self.has_stream_key
     }
 
     #[inline(always)]

@@ -3,6 +3,9 @@
 use super::event::{Place, Record};
 use crate::msgpack::Append;
 
+/// The length of an encoded event time.
+const EVENT_TIME: usize = 10;
+
 /// What a container runtime's envelope says about a line.
 #[derive(Clone, Copy, Debug)]
 pub struct Wrapper<'a> {
@@ -41,6 +44,14 @@ impl Frame {
         (self.time, self.seconds) = (None, record.seconds);
         if let Some(wrapper) = wrapper {
             self.add_keys(record, wrapper);
+        }
+    }
+
+    /// Becomes the frame of a record that differs from its own only in time and text.
+    #[inline(always)]
+    pub fn take_time(&mut self, record: &Record) {
+        if let (Some(own), Some(time)) = (self.bytes.first_chunk_mut::<EVENT_TIME>(), record.content.first_chunk()) {
+            (*own, self.seconds) = (*time, record.seconds);
         }
     }
 

@@ -13,6 +13,18 @@ fn an_entry_that_cannot_be_enriched_leaves_without_fields() {
 }
 
 #[test]
+fn a_panic_in_a_run_of_ordinary_lines_loses_and_doubles_none() {
+    for stage in ["enrich", "merge"] {
+        let (mut harness, fault) = (Harness::new(&[]), format!("x_INJECT-PANIC:{stage}"));
+        let lines = ["a", "b", "c", &fault, "d", "e"].map(|message| klog('I', message));
+        let records = harness.call(&lines);
+        assert_eq!(texts(&records), lines);
+        all_have(&records[..4], json!([{"message": "a"}, {"message": "b"}, {"message": "c"}, null]));
+        assert_eq!(harness.engine.stats().panics, 1);
+    }
+}
+
+#[test]
 fn a_panic_while_merging_returns_all_that_was_held_and_the_rest_of_the_chunk() {
     let (mut harness, [head, step, end]) = (Harness::new(&[]), trace(1));
     harness.process("other", &chunk([&trace(2)[0]]));

@@ -189,6 +189,29 @@ proptest! {
     }
 
     #[test]
+    fn a_run_of_ordinary_lines_gives_what_they_give_one_by_one(
+        lines in prop::collection::vec((
+            prop_oneof![4 => Just(""), 1 => select(WRAPPERS)],
+            prop_oneof![3 => "[IW](0101|0511|1130) 05:40:09\\.000001       1 a\\.go:1\\] [a-z]{0,40}", 1 => select(LINES).prop_map(String::from)],
+            0..2u32,
+        ), 0..30),
+        usual in select(&WRAPPERS[2..4]),
+        options in options(),
+        switches in any::<[bool; 2]>(),
+    ) {
+        let event = |(wrapper, line, delay): &(&str, String, u32)| {
+            event_at(READ_AT + delay, &json!({"log": format!("{}{line}", if wrapper.is_empty() { usual } else { wrapper })}))
+        };
+        let (events, [keep, set]) = (lines.iter().map(event).collect::<Vec<_>>(), switches.map(|on| if on { "on" } else { "off" }));
+        let mut options: Vec<_> = options.into_iter().filter(|(name, _)| !matches!(*name, "hold" | "max_held_bytes" | "max_streams")).collect();
+        options.extend([("hold", "all"), ("keep_original", keep), ("set_timestamp", set)]);
+        let (mut together, mut apart) = (Harness::new(&options), Harness::new(&options));
+        let one_by_one: Vec<_> = events.iter().flat_map(|event| apart.process("tag", event)).collect();
+        prop_assert_eq!(decode(&together.finish(&events.concat())), decode(&[one_by_one, apart.drain()].concat()));
+        prop_assert_eq!(together.engine.stats(), apart.engine.stats());
+    }
+
+    #[test]
     fn the_short_path_for_ordinary_lines_gives_what_the_full_one_would(
         source in "[0-9]{1,7} [a-z]{1,40}:[0-9]{1,6}",
         message in "[A-Zve\" /:=0-9(),.]{0,12}( [a-z]{0,90})?( failed| EOF| goroutine 1 \\[|\n\n)?",
