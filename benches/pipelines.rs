@@ -1,6 +1,6 @@
 //! Whole pipelines in a real Fluent Bit: CPU time and peak memory of the process, in interleaved runs.
 //!
-//! The only argument is a log to use in place of the mixed workload. `BENCH_MB` and `BENCH_ROUNDS` set the effort.
+//! The only argument is a log to use in place of the workloads. `BENCH_MB` and `BENCH_ROUNDS` set the effort.
 
 mod common;
 
@@ -60,8 +60,9 @@ fn main() {
         bench.rounds
     );
 
-    let mixed = match env::args().skip(1).find(|argument| !argument.starts_with('-')) {
-        Some(log) => String::from_utf8_lossy(&fs::read(&log).expect(&log)).trim_end().to_owned() + "\n",
+    let log = env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let mixed = match &log {
+        Some(log) => String::from_utf8_lossy(&fs::read(log).expect(log)).trim_end().to_owned() + "\n",
         None => common::text("mixed"),
     };
     let (plain, repeats) =
@@ -72,7 +73,7 @@ fn main() {
         &bench.input(&common::cri(&mixed), &mixed, repeats),
         &["cri-klog", "cri-floor", "cri-stock"],
     );
-    for workload in &common::WORKLOADS[1..] {
+    for workload in common::WORKLOADS[1..].iter().filter(|_| log.is_none()) {
         let text = common::text(workload);
         bench.compare(workload, &bench.input(&text, &text, (bench.bytes / 2).div_ceil(text.len())), &plain[..3]);
     }
@@ -112,29 +113,33 @@ impl Bench {
         let mut runs: Vec<_> = pipelines.iter().map(|_| Runs::default()).collect();
         for _ in 0..self.rounds {
             for (pipeline, runs) in pipelines.iter().zip(&mut runs) {
-                let usage = self.start(pipeline, input, "null").wait4().unwrap();
+                let usage = self.start(pipeline, input, "null", "4G").wait4().unwrap();
                 assert!(usage.status.success(), "{pipeline}: {}", usage.status);
                 runs.cpu.push((usage.rusage.utime + usage.rusage.stime).as_secs_f64());
                 runs.memory.push(usage.rusage.maxrss as f64 / 1e6);
             }
         }
-        println!("  {:<14}{:>10}{:>24}{:>24}{:>24}", "pipeline", "records", "CPU s", "CPU / ours", "peak MB");
-        for ((pipeline, records), theirs) in pipelines.iter().zip(counts).zip(&runs) {
+        let (cpu, ratio, memory, bounded) = ("CPU s", "CPU / ours", "peak MB", "with 5M buffer");
+        println!("  {:<14}{:>10}{cpu:>24}{ratio:>24}{memory:>16}{bounded:>16}", "pipeline", "records");
+        for ((pipeline, (records, bounded)), theirs) in pipelines.iter().zip(counts).zip(&runs) {
             let ratios: Vec<_> = theirs.cpu.iter().zip(&runs[0].cpu).map(|(theirs, ours)| theirs / ours).collect();
             let (cpu, ratio, memory) = (spread(&theirs.cpu, 2), spread(&ratios, 2), spread(&theirs.memory, 0));
-            println!("  {pipeline:<14}{records:>10}{cpu:>24}{ratio:>24}{memory:>24}");
+            println!("  {pipeline:<14}{records:>10}{cpu:>24}{ratio:>24}{memory:>16}{bounded:>16.0}");
         }
     }
 
-    /// Counts the records in a run of its own, and checks that the pipeline lost none.
-    fn count(&self, pipeline: &str, input: &Input) -> u64 {
-        let output = self.start(pipeline, input, "counter").wait_with_output().unwrap().stdout;
+    /// Counts the records in a run of its own, and checks that the pipeline lost none. Also returns that run's peak
+    /// megabytes, with tail's buffer bounded: otherwise the faster a pipeline, the more waits for each flush.
+    fn count(&self, pipeline: &str, input: &Input) -> (u64, f64) {
+        let mut child = self.start(pipeline, input, "counter", "5M");
+        let output = std::io::read_to_string(child.stdout.take().unwrap()).unwrap();
+        let memory = child.wait4().unwrap().rusage.maxrss as f64 / 1e6;
         // Each flush prints `time,count (total = …)`, or in Fluent Bit 5 a JSON object.
         let flushed = |line: &str| {
             let (_, count) = line.split_once("\"log_records\":").or(line.split_once(','))?;
             count.split([',', ' ']).next()?.parse::<u64>().ok()
         };
-        let total = String::from_utf8_lossy(&output).lines().filter_map(flushed).sum();
+        let total = output.lines().filter_map(flushed).sum();
         let expected = match pipeline.rsplit('-').next() {
             // Where a call ends inside an entry that is not known to be unfinished, the rest is a record of its own.
             Some("klog") if pipeline == "live-klog" => input.records..=input.lines,
@@ -144,11 +149,11 @@ impl Bench {
             _ => input.lines..=input.lines,
         };
         assert!(expected.contains(&total), "{pipeline} gave {total} records, not {expected:?}");
-        total
+        (total, memory)
     }
 
     /// Returns the host when it has all its input and is on its way out.
-    fn start(&self, pipeline: &str, input: &Input, output: &str) -> Child {
+    fn start(&self, pipeline: &str, input: &Input, output: &str, buffer: &str) -> Child {
         let socket = self.directory.path().join("forward.sock");
         let mut command = Command::new(&self.host);
         if pipeline.ends_with("klog") {
@@ -158,6 +163,7 @@ impl Bench {
             .args(["-q", "-c", &format!("{pipeline}.yaml")])
             .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/pipelines"));
         command.env("KLOG_INPUT", &input.path).env("KLOG_OUTPUT", output).env("KLOG_SOCKET", &socket);
+        command.env("KLOG_BUFFER", buffer);
         let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         if pipeline.starts_with("live") {
             // The forward input calls the filters once for each message.

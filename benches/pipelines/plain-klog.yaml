@@ -14,6 +14,7 @@ pipeline:
       exit_on_eof: on
       buffer_chunk_size: 256k
       buffer_max_size: 1m
+      mem_buf_limit: ${KLOG_BUFFER}
   filters:
     - name: klog
       match: klog
