@@ -128,7 +128,7 @@ pub struct Buffers<'a> {
 impl<'w> Intake<'_, 'w> {
     /// Takes events off `rest` until it is empty or unreadable. An event comes off only when it has been handled.
     #[inline]
-    pub fn chunk<'c>(&mut self, rest: &mut &'c [u8], buffers: &mut Buffers) {
+    pub fn chunk(&mut self, rest: &mut &[u8], buffers: &mut Buffers) {
         let config = self.writer.config;
         let mut record = Record::default();
         while let Some(event) = record.read(rest, &config.keys) {
