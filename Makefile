@@ -8,6 +8,7 @@ SONAME := flb-in_klog_flush.so
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := klog-filter-$(VERSION)-linux-$(shell uname -m)
 FUZZ_SECONDS ?= 600
+KUBERNETES := kubernetes-server=1.34.3 kubernetes-client=1.34.3
 
 # Tests and benchmarks load the plugin that would be shipped.
 export KLOG_PLUGIN := $(abspath $(PLUGIN))
@@ -39,7 +40,7 @@ test-sinks: build
 	$(CARGO) test --locked --features fault-injection --test sinks
 
 test-deploy: dist
-	KUBERNETES_PREFIX="$$(tests/install-server.sh kubernetes-server "$$KUBERNETES_PREFIX")" && export KUBERNETES_PREFIX && \
+	KUBERNETES_PREFIX="$$(tests/install-server.sh '$(KUBERNETES)' "$$KUBERNETES_PREFIX")" && export KUBERNETES_PREFIX && \
 	KLOG_ARCHIVE=$(abspath $(TARGET)/dist/$(DIST).tar.gz) $(CARGO) test --locked --features fault-injection --test deploy
 
 # A throwaway OpenSearch at 127.0.0.1:9200, until Ctrl-C.
