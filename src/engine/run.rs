@@ -12,9 +12,11 @@ use crate::record::{Record, Wrapper};
 use crate::text::is_equal;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Whether lines reach the merger as [`Start::read`] sees them.
+/// Whether lines reach the merger as [`Start::read`] sees them, and any can be ordinary. With a user's rules, none is.
 pub fn is_possible(config: &Config) -> bool {
-    matches!(config.envelope, Envelope::None | Envelope::Cri) && config.split_joined != SplitJoined::On
+    matches!(config.envelope, Envelope::None | Envelope::Cri)
+        && config.split_joined != SplitJoined::On
+        && config.rules.all().is_empty()
 }
 
 /// A whole line with a header, in a record of the same shape as the one before it.
