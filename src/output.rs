@@ -2,7 +2,7 @@
 
 use crate::enrich::{Basics, Calendar, Facts, Kind, Ordinary, Shares, TraceFacts, TraceKind};
 use crate::msgpack::Append;
-use crate::parse::header::Severity;
+use crate::parse::header::{Header, Severity};
 use crate::parse::trace::Item;
 
 // MessagePack's markers. Those of `rmp` take a call to encode.
@@ -12,6 +12,8 @@ const FLOAT64: u8 = 0xcb;
 const UINT8: u8 = 0xcc;
 const UINT16: u8 = 0xcd;
 const STR8: u8 = 0xd9;
+
+const TIME_LENGTH: usize = "2026-05-11T05:40:09.272000Z".len();
 
 /// Room after a key for the start of its value.
 const ROOM: usize = 3;
@@ -95,16 +97,13 @@ impl<'a> Map<'a> {
         }
     }
 
-    /// Writes the first `length` bytes of `text`. Copying a fixed number of bytes, and taking some back, needs no call.
+    /// Writes the first `length` bytes of `text`.
     #[inline(always)]
     fn start_of<const N: usize>(&mut self, key: [u8; N], text: &[u8], length: usize) {
-        let Some(block) = text.first_chunk::<32>().filter(|_| (1..32).contains(&length)) else {
-            return self.bytes(key, &text[..length]);
-        };
-        let out = self.begin(key, [0xa0 | length as u8]);
-        let end = out.len() + length;
-        out.extend_from_slice(block);
-        out.truncate(end);
+        match length {
+            1..32 => self.begin(key, [0xa0 | length as u8]).put_first::<32>(text, length),
+            _ => self.bytes(key, &text[..length]),
+        }
     }
 
     #[inline(always)]
@@ -142,18 +141,56 @@ impl<'a> Map<'a> {
 #[inline(never)]
 pub fn write_ordinary(entry: &Ordinary, calendar: &mut Calendar, out: &mut Vec<u8>) {
     let (Ordinary { header, text, time }, mut map) = (*entry, Map::small(out));
-    let source = &text[header.file.into()..];
-    write_occasion(Kind::Log, Some(header.severity), time, calendar, &mut map);
-    map.uint(encoded!("pid"), Some(header.pid));
-    map.start_of(encoded!("file"), source, (header.colon - header.file).into());
-    map.uint(encoded!("line"), Some(header.line));
-    map.start_of(encoded!("source"), source, (header.bracket - header.file).into());
+    write_occasion(Kind::Log, Some(header.severity), time.map(|micros| calendar.print(micros)), &mut map);
+    write_site(header, text, &mut map);
     map.bytes(encoded!("message"), header.message(text));
     map.end();
 }
 
 #[inline(always)]
-fn write_occasion(kind: Kind, severity: Option<Severity>, time: Option<i64>, calendar: &mut Calendar, map: &mut Map) {
+fn write_site(header: &Header, text: &[u8], map: &mut Map) {
+    let source = &text[header.file.into()..];
+    map.uint(encoded!("pid"), Some(header.pid));
+    map.start_of(encoded!("file"), source, (header.colon - header.file).into());
+    map.uint(encoded!("line"), Some(header.line));
+    map.start_of(encoded!("source"), source, (header.bracket - header.file).into());
+}
+
+/// What [`write_ordinary`] writes for every line from one call site, with blanks for the time and the message.
+#[derive(Clone, Debug)]
+pub struct Form {
+    bytes: [u8; 256],
+    length: u8,
+    time: u8,
+}
+
+impl Form {
+    /// `None` if the file's name is too long. `scratch` is any buffer.
+    pub fn of(header: &Header, text: &[u8], scratch: &mut Vec<u8>) -> Option<Self> {
+        scratch.clear();
+        let mut map = Map::small(scratch);
+        write_occasion(Kind::Log, Some(header.severity), Some([0; TIME_LENGTH]), &mut map);
+        let time = (map.out.len() - TIME_LENGTH) as u8;
+        write_site(header, text, &mut map);
+        map.key(encoded!("message"));
+        map.end();
+        let mut form = Self { bytes: [0; 256], length: scratch.len().try_into().ok()?, time };
+        form.bytes[..scratch.len()].copy_from_slice(scratch);
+        Some(form)
+    }
+
+    /// The message is not empty.
+    #[inline(always)]
+    pub fn write(&self, time: &[u8; TIME_LENGTH], message: &[u8], out: &mut Vec<u8>) {
+        let blank = out.len() + usize::from(self.time);
+        out.put_first::<144>(&self.bytes, self.length.into());
+        out[blank..][..TIME_LENGTH].copy_from_slice(time);
+        out.put_str(message);
+    }
+}
+
+#[inline(always)]
+fn write_occasion(kind: Kind, severity: Option<Severity>, time: Option<[u8; TIME_LENGTH]>, map: &mut Map) {
     match kind {
         Kind::Log => map.constant(encoded!("kind": "log")),
         Kind::Trace => map.constant(encoded!("kind": "trace")),
@@ -165,14 +202,14 @@ fn write_occasion(kind: Kind, severity: Option<Severity>, time: Option<i64>, cal
         Some(severity) => map.text(encoded!("severity"), severity.name()),
         None => {}
     }
-    if let Some(micros) = time {
-        map.bytes(encoded!("time"), &calendar.print(micros));
+    if let Some(time) = time {
+        map.bytes(encoded!("time"), &time);
     }
 }
 
 #[inline(always)]
 fn write_basics(basics: &Basics, calendar: &mut Calendar, map: &mut Map) {
-    write_occasion(basics.kind, basics.severity, basics.time, calendar, map);
+    write_occasion(basics.kind, basics.severity, basics.time.map(|micros| calendar.print(micros)), map);
     map.uint(encoded!("pid"), basics.pid);
     map.text(encoded!("file"), basics.file);
     map.uint(encoded!("line"), basics.line);

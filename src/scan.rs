@@ -2,12 +2,34 @@
 //!
 //! Log fields are short, so these are inlined: a call into `memchr` costs more than the search it would do.
 
-use wide::u8x16;
+use wide::{CmpGt, i8x16, u8x16};
 
 pub const WIDTH: usize = 16;
 pub const STRIDE: usize = 4 * WIDTH;
 /// Beyond this length `memchr` is faster, with its wider vectors.
 const SHORT: usize = 128;
+
+/// A text and whatever follows it in memory. Reading past a text's end is faster than stopping at it.
+#[derive(Clone, Copy)]
+pub struct Roomy<'a> {
+    pub bytes: &'a [u8],
+    pub length: usize,
+}
+
+impl<'a> Roomy<'a> {
+    /// `text` is a part of `whole`.
+    #[inline(always)]
+    pub fn within(whole: &'a [u8], text: &[u8]) -> Self {
+        Self { bytes: &whole[text.as_ptr().addr() - whole.as_ptr().addr()..], length: text.len() }
+    }
+}
+
+impl<'a> From<&'a [u8]> for Roomy<'a> {
+    #[inline(always)]
+    fn from(bytes: &'a [u8]) -> Self {
+        Self { bytes, length: bytes.len() }
+    }
+}
 
 /// A test of each byte of a block. Bit `n` of a result is for byte `n`.
 #[derive(Clone, Copy)]
@@ -32,13 +54,31 @@ impl Block {
     /// Bytes from `first` to `last`.
     #[inline(always)]
     pub fn within(self, first: u8, last: u8) -> u32 {
-        let offset = self.0 - u8x16::splat(first);
-        offset.min(u8x16::splat(last - first)).cmp_eq(offset).move_mask() as u32
+        self.lanes_within(first, last).move_mask() as u32
+    }
+
+    /// The range is moved to the top of the signed bytes, where one comparison tells.
+    #[inline(always)]
+    fn lanes_within(self, first: u8, last: u8) -> i8x16 {
+        let moved: i8x16 = bytemuck::cast(self.0 + u8x16::splat(0x7fu8.wrapping_sub(last)));
+        moved.cmp_gt(i8x16::splat(0x7eu8.wrapping_sub(last - first) as i8))
+    }
+
+    /// Letters, digits, `-` and `_`.
+    #[inline(always)]
+    pub fn word_bytes(self) -> u32 {
+        let equal = |byte| bytemuck::cast::<_, i8x16>(self.0.cmp_eq(u8x16::splat(byte)));
+        (self.alphanumeric_lanes() | equal(b'-') | equal(b'_')).move_mask() as u32
     }
 
     #[inline(always)]
     pub fn alphanumeric(self) -> u32 {
-        Self(self.0 | u8x16::splat(0x20)).within(b'a', b'z') | self.within(b'0', b'9')
+        self.alphanumeric_lanes().move_mask() as u32
+    }
+
+    #[inline(always)]
+    fn alphanumeric_lanes(self) -> i8x16 {
+        Self(self.0 | u8x16::splat(0x20)).lanes_within(b'a', b'z') | self.lanes_within(b'0', b'9')
     }
 }
 
@@ -150,6 +190,19 @@ pub fn find(bytes: &[u8], byte: u8) -> Option<usize> {
         .or_else(|| (bytes.len() > SHORT).then(|| memchr::memchr(byte, &bytes[SHORT..]))?.map(|at| SHORT + at))
 }
 
+/// The last `byte`, which is usually near the end.
+#[inline(always)]
+pub fn find_last(bytes: &[u8], byte: u8) -> Option<usize> {
+    let mut rest = bytes;
+    while let Some((before, block)) = rest.split_last_chunk() {
+        if let Some(bit) = Block::new(block).equals(byte).checked_ilog2() {
+            return Some(before.len() + bit as usize);
+        }
+        rest = before;
+    }
+    rest.iter().rposition(|found| *found == byte)
+}
+
 /// The first `byte`, where there is seldom one.
 #[inline(always)]
 pub fn find_rare(bytes: &[u8], byte: u8) -> Option<usize> {
@@ -178,6 +231,7 @@ mod tests {
                 bytes[at] = byte;
                 assert_eq!(first(&bytes, 0, Block::alphanumeric), byte.is_ascii_alphanumeric().then_some(at));
                 assert_eq!(find(&bytes, 0), (byte == 0).then_some(at));
+                assert_eq!(find_last(&bytes, 0), (byte == 0).then_some(at));
                 assert_eq!(find_rare(&bytes, 0), (byte == 0).then_some(at));
                 assert!(all(&bytes, |block| !block.equals(b' ')).eq((byte != b' ').then_some(at)));
             }

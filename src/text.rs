@@ -1,7 +1,9 @@
 //! Searching and cutting text. Every delimiter is ASCII, so every cut falls between characters.
 
 use crate::scan;
-use memchr::{memrchr, memrchr_iter};
+
+/// A one in each of eight bytes.
+const ONES: u64 = u64::MAX / 0xff;
 
 /// The text before and after the first `delimiter`.
 #[inline(always)]
@@ -13,7 +15,7 @@ pub fn cut(text: &str, delimiter: u8) -> Option<(&str, &str)> {
 /// The text before and after the last `delimiter`.
 #[inline]
 pub fn rcut(text: &str, delimiter: u8) -> Option<(&str, &str)> {
-    let at = memrchr(delimiter, text.as_bytes())?;
+    let at = scan::find_last(text.as_bytes(), delimiter)?;
     Some((&text[..at], &text[at + 1..]))
 }
 
@@ -40,7 +42,10 @@ pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
 #[inline(always)]
 pub fn rsplit<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
     let (bytes, needle) = (text.as_bytes(), needle.as_bytes());
-    let at = memrchr_iter(*needle.first()?, bytes).find(|&at| bytes[at..].starts_with(needle))?;
+    let mut at = scan::find_last(bytes, *needle.first()?)?;
+    while !bytes[at..].starts_with(needle) {
+        at = scan::find_last(&bytes[..at], needle[0])?;
+    }
     Some((&text[..at], &text[at + needle.len()..]))
 }
 
@@ -91,14 +96,24 @@ pub fn billionths(bytes: &[u8]) -> Option<(u32, &[u8])> {
 /// The value and the count of the digits that start eight bytes, with no branch that depends on them.
 #[inline(always)]
 fn leading_digits(word: u64) -> (u64, usize) {
-    const ONES: u64 = u64::MAX / 0xff;
     let digits = word ^ (0x30 * ONES);
     // Adding 0x76 sets the top bit of a byte above 9. A carry spoils only the bytes after such a byte.
     let count = ((digits | digits.wrapping_add(0x76 * ONES)) & (0x80 * ONES)).trailing_zeros() / 8;
-    let digits = digits.wrapping_shl(64 - 8 * count);
+    (add_up(digits.wrapping_shl(64 - 8 * count)).into(), count as usize)
+}
+
+/// The value of eight bytes that the caller knows to be digits.
+#[inline(always)]
+pub fn eight_digits(digits: [u8; 8]) -> u32 {
+    add_up(u64::from_le_bytes(digits) & (0x0f * ONES))
+}
+
+/// The number that has one digit in each byte, the first in the lowest.
+#[inline(always)]
+fn add_up(digits: u64) -> u32 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, count as usize)
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32
 }
 
 /// `a == b`, for what is usually too short to be worth a call to `memcmp`.
@@ -109,6 +124,7 @@ pub fn is_equal(a: &[u8], b: &[u8]) -> bool {
     }
     match a.len() {
         length if length != b.len() => false,
+        33..=64 => ends::<32>(a) == ends::<32>(b),
         17..=32 => ends::<16>(a) == ends::<16>(b),
         8..=16 => ends::<8>(a) == ends::<8>(b),
         4..8 => ends::<4>(a) == ends::<4>(b),
@@ -188,7 +204,7 @@ mod tests {
 
     #[test]
     fn a_difference_in_any_place_is_seen() {
-        for (length, at) in (0..40).flat_map(|length| (0..=length).map(move |at| (length, at))) {
+        for (length, at) in (0..70).flat_map(|length| (0..=length).map(move |at| (length, at))) {
             let other: Vec<_> = (0..length).map(|index| u8::from(index == at)).collect();
             assert_eq!(is_equal(&vec![0; length], &other), at == length);
             assert!(!is_equal(&vec![0; length + 1], &other));

@@ -13,6 +13,7 @@ pub use rules::{RULES, Rule};
 pub use user::{UserRule, UserRules};
 
 use crate::parse::line::starts_stack;
+use crate::scan::Roomy;
 use bumpalo::Bump;
 use class::Rank;
 use clues::{CLUES, Clue};
@@ -38,9 +39,9 @@ pub fn prepare() {
 }
 
 /// Whether `text` is ASCII and has nothing that [`Evidence::read`] would take note of.
-#[inline(always)]
-pub fn is_silent_ascii(text: &[u8], user: &UserRules) -> bool {
-    user.all().is_empty() && PHRASES.is_ascii_without_any(text)
+#[inline(never)]
+pub fn is_silent_ascii(text: Roomy, user: &UserRules) -> bool {
+    user.all().is_empty() && PHRASES.search(text, |_, _| false)
 }
 
 /// What the texts of one entry say about a failure.
@@ -73,7 +74,7 @@ impl<'a> Evidence<'a> {
     #[inline]
     pub fn read(&mut self, text: &'a str, user: &UserRules, arena: &'a Bump) {
         let (mut mask, mut last_rule_end, mut end) = (None, 0, text.len());
-        PHRASES.search(text.as_bytes(), |found, meaning| {
+        PHRASES.search(text.as_bytes().into(), |found, meaning| {
             if matches!(meaning, Meaning::Clue(Clue::Failure)) && (self.sounds_failed || self.is_error) {
                 return true;
             }

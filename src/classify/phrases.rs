@@ -4,105 +4,114 @@
 //! table of the phrases' first bytes rules out nearly all. An Aho-Corasick automaton, which has to visit every byte
 //! in turn, finds the same and is the reference in the tests.
 
-use crate::scan::{self, Block, STRIDE};
-use std::cell::Cell;
+use crate::scan::{Block, Roomy, STRIDE, WIDTH};
 use std::ops::Range;
 
 /// A phrase is looked up by this many bytes from its first word on, or by `SHORT_KEY` if it has fewer.
 const LONG_KEY: usize = 8;
 const SHORT_KEY: usize = 3;
-const SHORT_MASK: u64 = (1 << (8 * SHORT_KEY)) - 1;
+/// This many bytes from there on are compared at once, before the whole phrase is.
+const PROBE: usize = 16;
 /// Makes letters lower case. It also confuses some punctuation, which the full comparison sorts out.
-const FOLD: u64 = u64::from_ne_bytes([0x20; 8]);
-const TABLE_BITS: u32 = 15;
+const FOLD: u128 = u128::from_ne_bytes([0x20; PROBE]);
+const LONG_BITS: u32 = 14;
+const SHORT_BITS: u32 = 11;
+
+/// A stride, and room to read a probe at its last byte.
+type Window = [u8; STRIDE + PROBE];
 
 struct Phrase<T> {
-    key: u64,
+    /// Its first bytes, folded, and which of them it has.
+    probe: u128,
+    probe_mask: u128,
     text: &'static [u8],
     /// How many bytes come before its first word.
     lead: usize,
     meaning: T,
-    /// In the first phrase with a hash, how many have it.
-    run: usize,
 }
 
 pub struct Phrases<T> {
-    /// In order of their keys' hashes.
-    phrases: Vec<Phrase<T>>,
-    /// For each hash, one more than the index of its first phrase; zero if it has none.
-    first: Box<[u16; 1 << TABLE_BITS]>,
+    /// The phrases that share a hash. The first group is empty.
+    groups: Vec<Vec<Phrase<T>>>,
+    /// For each hash of a long key, and then of a short one, its group.
+    table: Box<[u8; (1 << LONG_BITS) + (1 << SHORT_BITS)]>,
 }
 
 impl<T: Copy> Phrases<T> {
     pub fn new(phrases: impl Iterator<Item = (&'static str, T)>) -> Self {
-        let phrase = |(text, meaning): (&'static str, T)| {
+        let table = vec![0; (1 << LONG_BITS) + (1 << SHORT_BITS)].try_into().expect("it was made with this length");
+        let mut all = Self { groups: vec![Vec::new()], table };
+        for (text, meaning) in phrases {
             let text = text.as_bytes();
             let lead = crate::text::run(text, |byte| !byte.is_ascii_alphanumeric());
-            assert!(text.len() - lead >= SHORT_KEY);
-            let key = key_at(text, lead) & if text.len() - lead < LONG_KEY { SHORT_MASK } else { u64::MAX };
-            Phrase { key, text, lead, meaning, run: 1 }
-        };
-        let mut phrases: Vec<_> = phrases.map(phrase).collect();
-        phrases.sort_by_key(|phrase| hash(phrase.key));
-        for same in phrases.chunk_by_mut(|a, b| hash(a.key) == hash(b.key)) {
-            same[0].run = same.len();
+            let length = PROBE.min(text.len() - lead);
+            assert!(length >= SHORT_KEY);
+            let mut start = [0; PROBE];
+            start[..length].copy_from_slice(&text[lead..][..length]);
+            let probe = u128::from_le_bytes(start) | FOLD;
+            let group = &mut all.table[hashes(probe as u64)[usize::from(length < LONG_KEY)]];
+            if *group == 0 {
+                *group = all.groups.len().try_into().expect("there are at most 255 distinct keys");
+                all.groups.push(Vec::new());
+            }
+            let probe_mask = u128::MAX >> (8 * (PROBE - length));
+            all.groups[usize::from(*group)].push(Phrase { probe, probe_mask, text, lead, meaning });
         }
-        let mut first = vec![0; 1 << TABLE_BITS];
-        phrases.iter().enumerate().rev().for_each(|(index, phrase)| first[hash(phrase.key)] = index as u16 + 1);
-        Self { phrases, first: first.try_into().expect("it was made with this length") }
+        all
     }
 
     /// Calls `found` with each phrase whose first word starts a word of `text`, in order, until it returns false.
-    /// Returns whether it never did.
-    #[inline]
-    pub fn search(&self, text: &[u8], found: impl FnMut(Range<usize>, T) -> bool) -> bool {
-        self.search_blocks(text, |_| {}, found)
-    }
-
-    /// Whether `text` is ASCII and has none of the phrases. One pass tells both.
-    #[inline]
-    pub fn is_ascii_without_any(&self, text: &[u8]) -> bool {
-        let beyond = Cell::new(0);
-        self.search_blocks(text, |block| beyond.set(beyond.get() | block.beyond_ascii()), |_, _| false)
-            && beyond.get() == 0
-    }
-
+    /// Returns whether it never did, and `text` is ASCII.
     #[inline(always)]
-    fn search_blocks(&self, text: &[u8], see: impl Fn(Block), mut found: impl FnMut(Range<usize>, T) -> bool) -> bool {
-        let (mut start, mut carry) = (0, 0);
-        while start < text.len() {
-            let in_word = scan::stride_bits(
-                text,
-                start,
-                #[inline(always)]
-                |block| {
-                    see(block);
-                    block.alphanumeric() | block.equals(b'-') | block.equals(b'_')
-                },
-            );
-            let mut starts = in_word & !(in_word << 1 | carry);
+    pub fn search(&self, text: Roomy, mut found: impl FnMut(Range<usize>, T) -> bool) -> bool {
+        let Roomy { bytes, length } = text;
+        let (mut start, mut carry, mut beyond_ascii) = (0, 0, 0);
+        let mut padded: Window;
+        while start < length {
+            let rest = &bytes[start..];
+            let window = match rest.first_chunk() {
+                Some(window) => window,
+                None => {
+                    padded = [0; STRIDE + PROBE];
+                    padded[..rest.len()].copy_from_slice(rest);
+                    &padded
+                }
+            };
+            let (mut in_word, mut high) = (0, 0);
+            for (index, block) in window[..STRIDE].as_chunks().0.iter().map(Block::new).enumerate() {
+                in_word |= u64::from(block.word_bytes()) << (index * WIDTH);
+                high |= u64::from(block.beyond_ascii()) << (index * WIDTH);
+            }
+            let in_text = u64::MAX >> STRIDE.saturating_sub(length - start);
+            beyond_ascii |= high & in_text;
+            let mut starts = in_word & !(in_word << 1 | carry) & in_text;
             while starts != 0 {
-                let at = start + starts.trailing_zeros() as usize;
-                let key = key_at(text, at);
-                let candidates = [self.first[hash(key)], self.first[hash(key & SHORT_MASK)]];
-                if candidates[0] | candidates[1] != 0 && !self.try_at(text, at, key, &mut found) {
+                let at = starts.trailing_zeros() as usize;
+                let probe = probe_at(window, at);
+                let groups = hashes(probe as u64).map(|hash| self.table[hash]);
+                if groups[0] | groups[1] != 0 && !self.try_at(&bytes[..length], start + at, probe, groups, &mut found) {
                     return false;
                 }
                 starts &= starts - 1;
             }
             (start, carry) = (start + STRIDE, in_word >> (STRIDE - 1));
         }
-        true
+        beyond_ascii == 0
     }
 
     #[inline(never)]
-    fn try_at(&self, text: &[u8], at: usize, key: u64, found: &mut impl FnMut(Range<usize>, T) -> bool) -> bool {
-        for key in [key, key & SHORT_MASK] {
-            let Some(first) = self.first[hash(key)].checked_sub(1) else { continue };
-            for phrase in &self.phrases[first.into()..][..self.phrases[usize::from(first)].run] {
-                let Some(start) = at.checked_sub(phrase.lead).filter(|_| phrase.key == key) else { continue };
-                let range = start..start + phrase.text.len();
-                if text.get(range.clone()).is_some_and(|text| is_same(text, phrase.text))
+    fn try_at(
+        &self,
+        text: &[u8],
+        at: usize,
+        probe: u128,
+        groups: [u8; 2],
+        found: &mut impl FnMut(Range<usize>, T) -> bool,
+    ) -> bool {
+        for group in groups {
+            for phrase in &self.groups[usize::from(group)] {
+                if (probe ^ phrase.probe) & phrase.probe_mask == 0
+                    && let Some(range) = phrase.range(text, at)
                     && !found(range, phrase.meaning)
                 {
                     return false;
@@ -113,26 +122,29 @@ impl<T: Copy> Phrases<T> {
     }
 }
 
-/// Candidates share their first bytes, so they are told apart soonest by their ends.
-#[inline(always)]
-fn is_same(text: &[u8], phrase: &[u8]) -> bool {
-    let last = phrase.len() - 1;
-    (text[0] ^ phrase[0] | text[last] ^ phrase[last]) & !0x20 == 0
-        && (crate::text::is_equal(text, phrase) || text.eq_ignore_ascii_case(phrase))
-}
-
-#[inline(always)]
-fn key_at(text: &[u8], at: usize) -> u64 {
-    FOLD | match (text[at..].first_chunk(), text.last_chunk()) {
-        (Some(bytes), _) => u64::from_le_bytes(*bytes),
-        (None, Some(last)) => u64::from_le_bytes(*last) >> (8 * (at + LONG_KEY - text.len())),
-        (None, None) => text[at..].iter().rev().fold(0, |key, byte| key << 8 | u64::from(*byte)),
+impl<T> Phrase<T> {
+    /// Where it is in `text`, if its first word is at `at`.
+    #[inline(never)]
+    fn range(&self, text: &[u8], at: usize) -> Option<Range<usize>> {
+        let start = at.checked_sub(self.lead)?;
+        let there = text.get(start..start + self.text.len())?;
+        (crate::text::is_equal(there, self.text) || there.eq_ignore_ascii_case(self.text))
+            .then_some(start..start + self.text.len())
     }
 }
 
 #[inline(always)]
-fn hash(key: u64) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - TABLE_BITS)) as usize
+fn probe_at(window: &Window, at: usize) -> u128 {
+    FOLD | window[at % STRIDE..].first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes))
+}
+
+/// The places in the table of a long key and of its start. The low bytes of a product depend only on the low bytes
+/// of its factors, so one multiplication gives both.
+#[inline(always)]
+fn hashes(key: u64) -> [usize; 2] {
+    let product = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let short = (product >> (8 * SHORT_KEY as u32 - SHORT_BITS)) % (1 << SHORT_BITS);
+    [(product >> (64 - LONG_BITS)) as usize, (1 << LONG_BITS) + short as usize]
 }
 
 #[cfg(test)]
@@ -164,7 +176,7 @@ mod tests {
             let mut want: Vec<_> =
                 REFERENCE.find_overlapping_iter(&text).map(|m| (m.start(), m.pattern().as_usize())).filter(starts_word).collect();
             let mut got = Vec::new();
-            OURS.search(&text, |range, index| {
+            OURS.search(text[..].into(), |range, index| {
                 got.push((range.start, index));
                 true
             });

@@ -23,6 +23,7 @@ pub struct Scratch {
     arena: Bump,
     cleaned: Vec<u8>,
     clock: Clock,
+    run: run::Kept,
 }
 
 /// The key of the stream that was looked up last, and the answer.
@@ -108,14 +109,15 @@ pub struct Intake<'a, 'w> {
     pub now: u64,
     pub is_in_group: bool,
     pub saw_group: bool,
-    /// The last line looked ordinary, so a run of them is worth trying.
-    pub was_ordinary: bool,
+    /// The last line had a header or a trace's mark, so a run is worth trying.
+    pub was_klog: bool,
 }
 
 impl Scratch {
     /// The keys, and the buffers that [`Intake::chunk`] takes.
     pub fn split(&mut self) -> (&mut StreamKey, Buffers<'_>) {
-        (&mut self.keys, Buffers { arena: &mut self.arena, cleaned: &mut self.cleaned, clock: &mut self.clock })
+        let Self { keys, arena, cleaned, clock, run } = self;
+        (keys, Buffers { arena, cleaned, clock, run })
     }
 }
 
@@ -123,6 +125,7 @@ pub struct Buffers<'a> {
     arena: &'a mut Bump,
     cleaned: &'a mut Vec<u8>,
     clock: &'a mut Clock,
+    run: &'a mut run::Kept,
 }
 
 impl<'w> Intake<'_, 'w> {
@@ -142,8 +145,11 @@ impl<'w> Intake<'_, 'w> {
             if self.merger.is_over_limit(config) {
                 self.shed();
             }
-            if std::mem::take(&mut self.was_ordinary) && run::is_possible(config) {
-                self.run(rest, &mut record, buffers.clock);
+            if std::mem::take(&mut self.was_klog) && !rest.is_empty() && run::is_possible(config) {
+                match config.envelope == Envelope::Cri && !record.is_unwrapped() {
+                    true => self.run::<true>(rest, &record, buffers),
+                    false => self.run::<false>(rest, &record, buffers),
+                }
             }
         }
         recycle(buffers.arena);
@@ -153,13 +159,12 @@ impl<'w> Intake<'_, 'w> {
     }
 
     #[inline(never)]
-    fn run<'c>(&mut self, rest: &mut &'c [u8], record: &mut Record<'c>, clock: &mut Clock) {
-        let Some(line) = run::Start::read(rest, record, clock, self.writer.config) else { return };
-        let writer = line.writer();
-        let Some(id) = self.find(record, writer) else { return };
+    fn run<'c, const IS_CRI: bool>(&mut self, rest: &mut &'c [u8], last: &Record<'c>, buffers: &mut Buffers) {
+        let Some(run) = Run::<IS_CRI>::new(rest, last, (buffers.clock, buffers.run), self.writer) else { return };
+        let Some(id) = self.find(last, run.writer()) else { return };
         self.feed(id, |stream, cx| {
-            if let Some(anchor) = stream.make_way(cx) {
-                Run { rest, record, clock, writer }.write(cx.sink, anchor);
+            if let Some(opening) = stream.make_way(cx) {
+                run.write(cx.sink, opening);
             }
         });
     }
@@ -237,12 +242,8 @@ impl<'w> Intake<'_, 'w> {
             }
             None => return self.writer.pass(line),
         };
-        let mut was_ordinary = false;
-        self.feed(id, |stream, cx| {
-            stream.push(line, cx);
-            was_ordinary = stream.holds_prose();
-        });
-        self.was_ordinary = was_ordinary;
+        self.feed(id, |stream, cx| stream.push(line, cx));
+        self.was_klog = matches!(line.kind, LineKind::Header(_) | LineKind::Trace(_));
     }
 
     /// What came before an event with no line in it still leaves before it.

@@ -5,6 +5,7 @@ mod intake;
 mod outbox;
 mod output;
 mod run;
+mod sites;
 mod writer;
 
 pub use outbox::Source;
@@ -74,7 +75,7 @@ impl Engine {
             now,
             is_in_group: false,
             saw_group: false,
-            was_ordinary: false,
+            was_klog: false,
         };
         let done = catch_unwind(AssertUnwindSafe(|| {
             intake.chunk(&mut rest, &mut buffers);

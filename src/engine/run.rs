@@ -1,87 +1,227 @@
-//! Runs of ordinary lines, written straight from the chunk.
+//! Runs of short entries that lie whole in one chunk, written straight from it.
 //!
-//! An entry is normally copied and held, because only the next line can tell that it is over. Here a line is
-//! written at once, and stands if the next has a header and the same writer. Otherwise it is taken back.
+//! An entry is normally copied and held, because only a later line can tell that it is over. Here that line is at
+//! hand. Whatever is less plain than one line with a header, or a trace with nothing between its lines, ends the
+//! run and is left to the merger.
 
-use super::writer::Writer;
+use super::sites::Sites;
+use super::writer::{Desk, Writer, own_time, recycle};
 use crate::config::{Config, Envelope, SplitJoined};
-use crate::enrich::Ordinary;
+use crate::enrich::{Ordinary, Reading, Start, Text, limits::SMALL};
 use crate::envelope::container;
-use crate::parse::{header::Header, line, timestamp::Clock};
-use crate::record::{Record, Wrapper};
+use crate::merge::Opening;
+use crate::msgpack::Append;
+use crate::output;
+use crate::parse::{header::Header, line, structured, timestamp::Clock, trace};
+use crate::record::{Mould, Record, Shape, Shaped, Wrapper};
+use crate::scan::{self, Roomy};
 use crate::text::is_equal;
+use memchr::memchr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Whether lines reach the merger as [`Start::read`] sees them, and any can be ordinary. With a user's rules, none is.
+/// Whether lines reach the merger as [`Lines::read`] sees them.
 pub fn is_possible(config: &Config) -> bool {
-    matches!(config.envelope, Envelope::None | Envelope::Cri)
-        && config.split_joined != SplitJoined::On
-        && config.rules.all().is_empty()
+    matches!(config.envelope, Envelope::None | Envelope::Cri) && config.split_joined != SplitJoined::On
 }
 
-/// A whole line with a header, in a record of the same shape as the one before it.
-pub struct Start<'c> {
-    header: Header,
+/// What runs keep from call to call.
+#[derive(Debug, Default)]
+pub struct Kept {
+    sites: Sites,
+    mould: Mould,
+    /// The lines of a trace, joined.
+    trace: Vec<u8>,
+}
+
+/// A whole line.
+struct Line<'c> {
+    event: Shaped<'c>,
     text: &'c [u8],
     wrapper: Option<Wrapper<'c>>,
 }
 
-impl<'c> Start<'c> {
-    /// Reads the first event of `events` into `record`.
+impl Line<'_> {
+    /// When it was read.
     #[inline(always)]
-    pub fn read(events: &'c [u8], record: &mut Record<'c>, clock: &mut Clock, config: &Config) -> Option<Self> {
-        record.read_like_last(events).filter(|()| !record.has_target)?;
-        let (mut text, mut wrapper) = (line::trim(record.text?), None);
-        if config.envelope == Envelope::Cri && !record.is_unwrapped() {
-            let unwrapped = container::cri(text, clock).filter(|unwrapped| !unwrapped.is_partial)?;
+    fn seconds(&self) -> i64 {
+        self.wrapper.as_ref().map_or(self.event.seconds(), |wrapper| wrapper.seconds).into()
+    }
+}
+
+/// Reads one writer's lines from events of one shape.
+struct Lines<'a, 'c, const IS_CRI: bool> {
+    shape: Shape<'c>,
+    clock: &'a mut Clock,
+    /// Records of one shape have the same keys, so only the envelope's stream can tell their writers apart.
+    writer: Option<&'c [u8]>,
+}
+
+impl<'c, const IS_CRI: bool> Lines<'_, 'c, IS_CRI> {
+    /// The line in the first of `events`.
+    #[inline(always)]
+    fn read(&mut self, events: &'c [u8]) -> Option<Line<'c>> {
+        let event = self.shape.read(events)?;
+        let (mut text, mut wrapper) = (line::trim(event.text), None);
+        if IS_CRI {
+            let unwrapped = container::cri(text, self.clock).filter(|unwrapped| !unwrapped.is_partial)?;
+            let stream = unwrapped.wrapper.stream;
+            is_equal(self.writer.get_or_insert(stream), stream).then_some(())?;
             (text, wrapper) = (line::trim(unwrapped.text), Some(unwrapped.wrapper));
         }
-        let header = Header::parse(text).filter(|header| !header.collapsed && text.len() <= config.max_entry_bytes)?;
-        Some(Self { header, text, wrapper })
-    }
-
-    /// Records of one shape have the same keys, so only this can tell their writers apart.
-    #[inline(always)]
-    pub fn writer(&self) -> &'c [u8] {
-        self.wrapper.as_ref().map_or(&[], |wrapper| wrapper.stream)
+        Some(Line { event, text, wrapper })
     }
 }
 
-pub struct Run<'a, 'c> {
+pub struct Run<'a, 'c, const IS_CRI: bool> {
     /// The events that have not been handled.
-    pub rest: &'a mut &'c [u8],
-    pub record: &'a mut Record<'c>,
-    pub clock: &'a mut Clock,
-    /// The [`Start::writer`] of all its lines.
-    pub writer: &'c [u8],
+    rest: &'a mut &'c [u8],
+    lines: Lines<'a, 'c, IS_CRI>,
+    kept: &'a mut Kept,
+    /// No fields made from this much text can reach a limit.
+    max_length: usize,
 }
 
-impl Run<'_, '_> {
-    /// Takes events off `rest` for as long as they are ordinary entries. The line at which that ends, even by a
-    /// panic, is taken back and left to the merger.
-    #[inline(never)]
-    pub fn write(self, out: &mut Writer, anchor: &mut Option<i64>) {
-        let Self { rest, record, clock, writer } = self;
-        let mut confirmed = out.output.length();
-        let _ = catch_unwind(AssertUnwindSafe(|| {
-            let (mut next, mut next_anchor, mut written) = (*rest, *anchor, None);
-            while let Some(line) = Start::read(next, record, clock, out.config)
-                && is_equal(line.writer(), writer)
-            {
-                (*rest, *anchor, confirmed) = (next, next_anchor, out.output.length());
-                if written.is_some() {
-                    out.desk.stats.count_entry(written, None);
-                }
-                super::fault::strike(line.text, b"merge");
-                let Some(found) = Ordinary::of(&line.header, line.text, &out.config.rules) else { return };
-                match &line.wrapper {
-                    None if written.is_some() => out.desk.frame.take_time(record),
-                    wrapper => out.desk.frame.fill(record, wrapper.as_ref()),
-                }
-                let Some(()) = out.write_alone(found, &mut next_anchor) else { return };
-                (next, written) = (&next[record.raw.len()..], Some(line.header.severity));
-            }
-        }));
-        out.output.buffer().truncate(confirmed);
+impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
+    /// `None` unless `rest` starts with a header, in an event with the shape of `last`, and has more after it.
+    #[inline(always)]
+    pub fn new(
+        rest: &'a mut &'c [u8],
+        last: &Record<'c>,
+        (clock, kept): (&'a mut Clock, &'a mut Kept),
+        out: &mut Writer,
+    ) -> Option<Self> {
+        let shape = last.shape.filter(|shape| !last.has_target && shape.len() <= SMALL / 2)?;
+        let mut lines = Lines { shape, clock, writer: None };
+        let first = lines.read(rest).filter(|first| !first.event.after.is_empty())?;
+        kept.sites.parse(first.text)?;
+        kept.mould.fit(last, first.wrapper.as_ref(), &mut out.desk.frame);
+        Some(Self { rest, lines, kept, max_length: SMALL.min(out.config.max_entry_bytes) })
     }
+
+    /// The envelope's stream, or nothing.
+    pub fn writer(&self) -> &'c [u8] {
+        self.lines.writer.unwrap_or_default()
+    }
+
+    /// Takes events off the chunk for as long as it can. What is written for the entry at which that ends, even by
+    /// a panic, is taken back.
+    #[inline(never)]
+    pub fn write(mut self, writer: &mut Writer, opening: Opening) {
+        let (desk, config, out) = (&mut *writer.desk, writer.config, writer.output.buffer());
+        let mut confirmed = out.len();
+        let _ = catch_unwind(AssertUnwindSafe(|| self.write_entries(desk, config, opening, out, &mut confirmed)));
+        out.truncate(confirmed);
+    }
+
+    /// An ordinary line is written at once, and stands if the next has a header. That spares reading each twice.
+    #[inline(always)]
+    fn write_entries(
+        &mut self,
+        desk: &mut Desk,
+        config: &Config,
+        mut opening: Opening,
+        out: &mut Vec<u8>,
+        confirmed: &mut usize,
+    ) -> Option<()> {
+        let (mut next, mut anchor, mut unconfirmed) = (*self.rest, *opening.anchor, None);
+        loop {
+            let line = self.lines.read(next)?;
+            let (stamp, site) = self.kept.sites.parse(line.text)?;
+            let header = &site.header;
+            (*self.rest, *opening.anchor, *confirmed) = (next, anchor, out.len());
+            if unconfirmed.is_some() {
+                desk.stats.count_entry(unconfirmed.take(), None);
+            }
+            if header.collapsed || line.text.len() > self.max_length {
+                return None;
+            }
+            super::fault::strike(line.text, b"merge");
+            super::fault::strike(line.text, b"enrich");
+            if let message @ [_, ..] = header.message(line.text)
+                && Ordinary::of(header, Roomy::within(next, line.text), &config.rules).is_some()
+                && let Some(time) = desk.calendar.spell(&stamp, &mut anchor, line.seconds())
+            {
+                let micros = config.set_timestamp.then(|| desk.calendar.place(&stamp, &mut anchor, line.seconds()));
+                let (text, own) = (config.keep_original.then_some(line.text), own_time(micros.flatten(), config));
+                self.kept.mould.write(out, (&line.event, line.wrapper.as_ref()), text, own);
+                out.put_short(&desk.target_key);
+                site.form.write(&time, message, out);
+                (next, unconfirmed) = (line.event.after, Some(header.severity));
+            } else {
+                let header = Header { stamp, ..*header };
+                next = self.write_in_full(header, Line { ..line }, desk, config, &mut opening, out)?;
+                (*self.rest, anchor, *confirmed) = (next, *opening.anchor, out.len());
+            }
+        }
+    }
+
+    /// Writes and counts the entry that starts with `first`, and returns the events after it.
+    #[inline(never)]
+    fn write_in_full(
+        &mut self,
+        header: Header,
+        first: Line<'c>,
+        desk: &mut Desk,
+        config: &Config,
+        opening: &mut Opening,
+        out: &mut Vec<u8>,
+    ) -> Option<&'c [u8]> {
+        let trace_id = trace::starts(header.message(first.text));
+        let (after, more) = match trace_id {
+            Some(id) if opening.traces.get(id).is_some() => return None,
+            Some(_) => self.join_trace(&header, &first)?,
+            None => (self.after_one_line(&header, &first)?, 0),
+        };
+        let bytes = if more > 0 { &self.kept.trace } else { first.text };
+        let (start, seconds) = (Start::Header(header), first.seconds());
+        let text = Text { start, bytes, prefix: &[], trace_id, is_blind: false, seconds };
+        recycle(&mut desk.arena);
+        let mut reading = Reading::new(&desk.arena, &config.rules);
+        reading.read(&text, &mut desk.calendar, opening.anchor)?;
+        let facts = &reading.facts;
+        let kept = (config.keep_original || facts.needs_text || facts.truncated).then_some(bytes);
+        self.kept.mould.write(out, (&first.event, first.wrapper.as_ref()), kept, own_time(facts.basics.time, config));
+        out.put_short(&desk.target_key);
+        output::write(facts, &mut desk.calendar, out);
+        desk.stats.count_entry(facts.basics.severity, facts.verdict.map(|verdict| verdict.index));
+        desk.stats.lines_merged += more;
+        Some(after)
+    }
+
+    /// The events after `line`, if it is an entry by itself and opens no block.
+    fn after_one_line(&mut self, header: &Header, line: &Line<'c>) -> Option<&'c [u8]> {
+        let message = header.message(line.text);
+        if message.starts_with(b"\"") && (structured::opens_block(message) || has_lines(message)) {
+            return None;
+        }
+        let next = self.lines.read(line.event.after)?;
+        self.kept.sites.parse(next.text).map(|_| line.event.after)
+    }
+
+    /// Joins the lines from `head` to its trace's `END`. Returns the events after them, and how many lines joined.
+    fn join_trace(&mut self, header: &Header, head: &Line<'c>) -> Option<(&'c [u8], u64)> {
+        let (message, text) = (header.message(head.text), &mut self.kept.trace);
+        let mark = &message[..=scan::find(message, b':').filter(|_| !has_lines(message))?];
+        text.clear();
+        text.extend_from_slice(head.text);
+        let (mut after, mut more) = (head.event.after, 0);
+        loop {
+            let line = self.lines.read(after).filter(|line| text.len() + line.text.len() < self.max_length)?;
+            let (_, body) = line.text.split_at_checked(mark.len()).filter(|(start, _)| is_equal(start, mark))?;
+            (!has_lines(body)).then_some(())?;
+            super::fault::strike(line.text, b"merge");
+            text.push(b'\n');
+            text.extend_from_slice(line.text);
+            (after, more) = (line.event.after, more + 1);
+            if trace::is_end_body(body) {
+                return Some((after, more));
+            }
+        }
+    }
+}
+
+/// A record that an earlier stage merged holds several lines, any of which may open or close something.
+#[inline(always)]
+fn has_lines(text: &[u8]) -> bool {
+    memchr(b'\n', text).is_some()
 }

@@ -20,10 +20,11 @@ const MAX_IDLE_BYTES: usize = 1 << 20;
 #[derive(Debug)]
 pub struct Desk {
     pub stats: Stats,
-    arena: Bump,
-    calendar: Calendar,
+    pub arena: Bump,
+    pub calendar: Calendar,
     pub frame: Frame,
-    target_key: Vec<u8>,
+    /// Encoded.
+    pub target_key: Vec<u8>,
 }
 
 impl Desk {
@@ -67,17 +68,6 @@ impl Writer<'_> {
         self.output.pass(event);
     }
 
-    /// Writes a line that is an entry by itself, in the desk's frame. The caller counts it.
-    #[inline(always)]
-    pub fn write_alone(&mut self, found: Ordinary, anchor: &mut Option<i64>) -> Option<()> {
-        super::fault::strike(found.text, b"enrich");
-        let Desk { calendar, target_key, frame, .. } = &mut *self.desk;
-        let found = (frame.bytes().len() <= limits::SMALL).then(|| found.placed(calendar, anchor, frame.seconds))?;
-        let out = begin_record((frame, found.text), found.time, false, target_key, self.config, &mut self.output);
-        output::write_ordinary(&found, calendar, out);
-        Some(())
-    }
-
     /// Takes the short path, if the entry allows it.
     #[inline(always)]
     fn write_ordinary(&mut self, entry: &mut Entry, parting: Parting, anchor: &mut Option<i64>) -> Option<()> {
@@ -89,8 +79,11 @@ impl Writer<'_> {
         if !prefix.is_empty() || frame.bytes().len() > limits::SMALL {
             return None;
         }
-        let found =
-            Ordinary::of(header, text, &config.rules)?.placed(calendar, anchor, seconds.unwrap_or(frame.seconds));
+        let found = Ordinary::of(header, text[..].into(), &config.rules)?.placed(
+            calendar,
+            anchor,
+            seconds.unwrap_or(frame.seconds),
+        );
         let out = begin_record((frame, text), found.time, false, target_key, config, &mut self.output);
         output::write_ordinary(&found, calendar, out);
         stats.count_entry(Some(header.severity), None);
@@ -157,13 +150,17 @@ fn begin_record<'a>(
     config: &Config,
     output: &'a mut Output,
 ) -> &'a mut Vec<u8> {
-    let event_time =
-        |micros: i64| Some((event_seconds(micros.div_euclid(1_000_000))?, micros.rem_euclid(1_000_000) as u32 * 1000));
-    let time = time.filter(|_| config.set_timestamp).and_then(event_time);
     let out = output.buffer();
-    frame.write(out, (config.keep_original || needs_text).then_some(text), time, 1);
+    frame.write(out, (config.keep_original || needs_text).then_some(text), own_time(time, config), 1);
     out.put_short(target_key);
     out
+}
+
+/// The event time that replaces a record's, if any does.
+#[inline(always)]
+pub fn own_time(micros: Option<i64>, config: &Config) -> Option<(u32, u32)> {
+    let micros = micros.filter(|_| config.set_timestamp)?;
+    Some((event_seconds(micros.div_euclid(1_000_000))?, micros.rem_euclid(1_000_000) as u32 * 1000))
 }
 
 impl Sink for Writer<'_> {

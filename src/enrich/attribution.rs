@@ -29,7 +29,17 @@ enum Claim {
 const CLAIMS: usize = Claim::Etcd as usize + 1;
 
 /// What a trace's name says about it.
+#[inline(always)]
 pub fn kind_of(name: &str) -> TraceKind {
+    // The commonest are told without a search.
+    match name {
+        "Get" | "List" | "Create" | "Update" | "Patch" | "Delete" => TraceKind::Request,
+        "GuaranteedUpdate etcd3" | "Create etcd3" => TraceKind::Storage,
+        _ => kind_of_any(name),
+    }
+}
+
+fn kind_of_any(name: &str) -> TraceKind {
     let first = crate::text::until(name, b' ');
     match first {
         "Get" | "List" | "Create" | "Update" | "Patch" | "Delete" | "DeleteCollection"

@@ -1,14 +1,18 @@
 //! Gives klog's timestamps the year and the zone that they lack, and prints the result.
 
 use crate::parse::header::Stamp;
+use crate::text::two_digits;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+use std::ops::Range;
 
 const DAY: i64 = 86_400;
 const MINUTE_MICROS: i64 = 60_000_000;
 /// How far after its record's timestamp an entry may lie, for clocks and zones that disagree.
 const MAX_LEAD: i64 = 2 * DAY;
+/// How long after a time its year is surely still the nearest.
+const SAME_YEAR: i64 = 90 * DAY;
 /// Leap years are at most this far apart.
 const LEAP_GAP: i16 = 8;
 
@@ -21,18 +25,30 @@ enum Reference {
     Before(i64),
 }
 
+/// A minute that has been given its year.
+#[derive(Clone, Debug, Default)]
+struct Resolved {
+    minute: [u8; 10],
+    /// The references that give this answer.
+    around: Range<i64>,
+    is_near: bool,
+    /// In Unix seconds.
+    start: Option<i64>,
+    /// That as text, unless the zone's offset has seconds.
+    text: Option<[u8; 27]>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Calendar {
     zone: TimeZone,
-    /// The last minute that was resolved, what against, and its start in Unix seconds.
-    resolved: Option<([u8; 4], Reference, Option<i64>)>,
+    resolved: Resolved,
     /// The start of the last minute that was printed, in microseconds, and its text.
     printed: (i64, [u8; 27]),
 }
 
 impl Calendar {
     pub fn new(zone: TimeZone) -> Self {
-        Self { zone, resolved: None, printed: print_minute(0) }
+        Self { zone, resolved: Resolved::default(), printed: print_minute(0) }
     }
 
     /// Microseconds since the Unix epoch, or `None` for a date or time that does not exist.
@@ -40,50 +56,66 @@ impl Calendar {
     /// `anchor` is the last date that the stream itself gave. It moves on with the log, or half a year without a trace
     /// would give the wrong year. `read_at` is when the line was read.
     #[inline(always)]
-    pub fn place(&mut self, stamp: Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<i64> {
-        let micros = self.resolve(stamp, anchor.map_or(Reference::Before(read_at), Reference::Near))?;
-        *anchor = anchor.map(|_| micros / 1_000_000);
-        Some(micros)
+    pub fn place(&mut self, stamp: &Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<i64> {
+        Some(self.resolve(stamp, anchor, read_at)? * 1_000_000 + i64::from(stamp.micros()))
     }
 
+    /// [`Calendar::place`] and [`Calendar::print`] in one, with no arithmetic. `None` also where that takes some.
     #[inline(always)]
-    fn resolve(&mut self, stamp: Stamp, reference: Reference) -> Option<i64> {
-        let minute = [stamp.month, stamp.day, stamp.hour, stamp.minute];
-        // Whole minutes are precise enough, and change seldom enough to be cached.
-        let reference = match reference {
-            Reference::Near(seconds) => Reference::Near(seconds - seconds % 60),
-            Reference::Before(seconds) => Reference::Before(seconds - seconds % 60),
-        };
-        let start = match self.resolved {
-            Some((last, against, start)) if (last, against) == (minute, reference) => start,
-            _ => self.resolved.insert((minute, reference, self.minute_start(stamp, reference))).2,
-        };
-        (stamp.second < 60).then_some((start? + i64::from(stamp.second)) * 1_000_000 + i64::from(stamp.micros))
+    pub fn spell(&mut self, stamp: &Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<[u8; 27]> {
+        self.resolve(stamp, anchor, read_at)?;
+        let mut text = self.resolved.text?;
+        text[17..26].copy_from_slice(&stamp.second);
+        Some(text)
+    }
+
+    /// The start of the stamp's minute.
+    #[inline(always)]
+    fn resolve(&mut self, stamp: &Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<i64> {
+        let (last, around) = (&self.resolved, anchor.unwrap_or(read_at));
+        if last.minute != stamp.minute || last.is_near != anchor.is_some() || !last.around.contains(&around) {
+            self.resolve_anew(stamp.minute, around, anchor.is_some());
+        }
+        let start = self.resolved.start.filter(|_| stamp.second[0] < b'6')?;
+        *anchor = anchor.map(|_| start);
+        Some(start)
     }
 
     #[cold]
-    fn minute_start(&self, stamp: Stamp, reference: Reference) -> Option<i64> {
+    fn resolve_anew(&mut self, minute: [u8; 10], around: i64, is_near: bool) {
+        // Whole minutes are precise enough.
+        let around = around.saturating_sub(around.rem_euclid(60));
+        let reference = if is_near { Reference::Near(around) } else { Reference::Before(around) };
+        let found = self.minute_start([0, 2, 5, 8].map(|at| two_digits(&minute, at) as i8), reference);
+        let wide = found.filter(|(_, is_repeated)| !is_repeated).map(|(start, _)| start - DAY..start + SAME_YEAR);
+        let around = wide.filter(|wide| wide.contains(&around)).unwrap_or(around..around.saturating_add(60));
+        let start = found.map(|(start, _)| start);
+        let text = start.filter(|start| start % 60 == 0).map(|start| self.print(start * 1_000_000));
+        self.resolved = Resolved { minute, around, is_near, start, text };
+    }
+
+    /// `stamp` is the month, the day, the hour and the minute. Also tells whether the clock shows it twice.
+    fn minute_start(&self, stamp: [i8; 4], reference: Reference) -> Option<(i64, bool)> {
         let (Reference::Near(around) | Reference::Before(around)) = reference;
         let year = Offset::UTC.to_datetime(Timestamp::from_second(around).ok()?).year();
-        let reach = if (stamp.month, stamp.day) == (2, 29) { LEAP_GAP } else { 1 };
+        let reach = if stamp.starts_with(&[2, 29]) { LEAP_GAP } else { 1 };
         let candidates = (year - reach..=year + reach).rev().filter_map(|year| self.in_year(stamp, year, around));
         match reference {
-            Reference::Near(_) => candidates.min_by_key(|start| (start - around).abs()),
-            Reference::Before(_) => { candidates }.find(|start| *start <= around + MAX_LEAD),
+            Reference::Near(_) => candidates.min_by_key(|(start, _)| (start - around).abs()),
+            Reference::Before(_) => { candidates }.find(|(start, _)| *start <= around + MAX_LEAD),
         }
     }
 
-    fn in_year(&self, stamp: Stamp, year: i16, around: i64) -> Option<i64> {
-        let Stamp { month, day, hour, minute, .. } = stamp;
-        let local = DateTime::new(year, month as i8, day as i8, hour as i8, minute as i8, 0, 0)
-            .ok()
-            .filter(|_| year >= 1970)?;
+    fn in_year(&self, [month, day, hour, minute]: [i8; 4], year: i16, around: i64) -> Option<(i64, bool)> {
+        let local = DateTime::new(year, month, day, hour, minute, 0, 0).ok().filter(|_| year >= 1970)?;
         let at = |offset: Offset| offset.to_timestamp(local).ok().map(Timestamp::as_second);
         match self.zone.to_ambiguous_timestamp(local).offset() {
-            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => at(offset),
+            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => {
+                Some((at(offset)?, false))
+            }
             // The hour that the end of summer time repeats.
             AmbiguousOffset::Fold { before, after } => {
-                [at(before)?, at(after)?].into_iter().min_by_key(|start| (start - around).abs())
+                [(at(before)?, true), (at(after)?, true)].into_iter().min_by_key(|(start, _)| (start - around).abs())
             }
         }
     }
@@ -138,7 +170,9 @@ mod tests {
         let stamp =
             crate::parse::header::Header::parse(format!("I{header}:07.000123 1 a.go:1] x").as_bytes()).unwrap().stamp;
         let mut calendar = Calendar::new(TimeZone::get(zone).unwrap());
-        let micros = calendar.resolve(stamp, reference(around.parse::<Timestamp>().unwrap().as_second()))?;
+        let reference = reference(around.parse::<Timestamp>().unwrap().as_second());
+        let (Near(around) | Before(around)) = reference;
+        let micros = calendar.place(&stamp, &mut Some(around).filter(|_| reference == Near(around)), around)?;
         let text = String::from_utf8(calendar.print(micros).to_vec()).unwrap();
         Some(text.strip_suffix(":07.000123Z").unwrap().to_owned())
     }
@@ -158,6 +192,31 @@ mod tests {
             assert_eq!(time("UTC", header, reference, around).as_deref(), Some(want));
         }
         assert_eq!(time("UTC", "0230 12:00", Before, "2026-05-11T06:00:00Z"), None);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn what_is_remembered_changes_no_answer(
+            zone in proptest::sample::select(&["UTC", "Europe/Berlin", "Africa/Monrovia"][..]),
+            minute in "(1025 02:30|0229 12:00|1231 23:59|0230 00:00)",
+            year in proptest::sample::select(&[1971i64, 2026][..]),
+            references in proptest::collection::vec((
+                proptest::prop_oneof![0..2 * 365 * DAY, 297 * DAY..297 * DAY + 7200],
+                proptest::bool::ANY,
+            ), 1..20),
+        ) {
+            let stamp = crate::parse::header::clock(format!("I{minute}:07.000123 ").as_bytes()).unwrap().1;
+            let fresh = Calendar::new(TimeZone::get(zone).unwrap());
+            let (mut used, base) = (fresh.clone(), format!("{year}-01-01T00:00Z").parse::<Timestamp>().unwrap().as_second());
+            for (seconds, is_near) in references {
+                let anchor = is_near.then_some(base + seconds);
+                let want = fresh.clone().place(&stamp, &mut { anchor }, base + seconds);
+                assert_eq!(used.place(&stamp, &mut { anchor }, base + seconds), want);
+                let printed = want.filter(|_| (zone, year) != ("Africa/Monrovia", 1971)).map(|micros| used.print(micros));
+                let spelled = used.spell(&stamp, &mut { anchor }, base + seconds);
+                assert_eq!(spelled, spelled.and(want).map(|micros| used.print(micros)).or(printed));
+            }
+        }
     }
 
     #[test]

@@ -24,6 +24,13 @@ pub const SMALL: usize = 2 << 10;
 
 /// Adds a pair under a key that every store accepts.
 pub fn add_pair<'a>(facts: &mut Facts<'a>, key: &'a str, value: &'a str, arena: &'a Bump) {
+    facts.truncated |= key.len() > MAX_KEY && !value.is_empty();
+    add_clean_pair(facts, clean_key(shorten(key, MAX_KEY), arena), value, arena);
+}
+
+/// The same for a key that is known to be acceptable.
+#[inline]
+pub fn add_clean_pair<'a>(facts: &mut Facts<'a>, base: &'a str, value: &'a str, arena: &'a Bump) {
     if value.is_empty() {
         return;
     }
@@ -31,8 +38,6 @@ pub fn add_pair<'a>(facts: &mut Facts<'a>, key: &'a str, value: &'a str, arena: 
         facts.truncated = true;
         return;
     }
-    facts.truncated |= key.len() > MAX_KEY;
-    let base = clean_key(shorten(key, MAX_KEY), arena);
     let (mut key, mut copy) = (base, 1);
     while let Some((_, earlier)) = facts.kv.iter().find(|(taken, _)| *taken == key) {
         if *earlier == value {

@@ -75,7 +75,7 @@ impl<'a> Reading<'a> {
         match entry.start {
             Start::Header(header) => {
                 *anchor = self.header_entry(&header, text).or(*anchor);
-                self.facts.basics.time = calendar.place(header.stamp, anchor, entry.seconds);
+                self.facts.basics.time = calendar.place(&header.stamp, anchor, entry.seconds);
             }
             Start::Json => self.json_entry(text)?,
             Start::Crash => self.crash(text),

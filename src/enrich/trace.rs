@@ -53,6 +53,7 @@ impl<'a> Reading<'a> {
                 "api-version" => named.api_version = value,
                 "namespace" => named.namespace = value,
                 "name" => named.name = value,
+                "accept" | "protocol" | "scope" => limits::add_clean_pair(&mut self.facts, key, value, self.arena),
                 _ => self.common_field(key, value),
             }
         }
@@ -87,6 +88,7 @@ impl<'a> Reading<'a> {
         }
     }
 
+    #[inline(always)]
     fn common_field(&mut self, key: &'a str, value: &'a str) {
         match key {
             "url" => self.facts.url = value,

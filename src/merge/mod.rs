@@ -11,7 +11,7 @@ mod traces;
 pub use entry::{Entry, Parting};
 pub use line::{Carrier, Line, Verbatim};
 pub use release::Due;
-pub use stream::Stream;
+pub use stream::{Opening, Stream};
 
 use crate::config::Config;
 use crate::stats::Reason;

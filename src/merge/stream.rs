@@ -6,7 +6,7 @@ use super::traces::Traces;
 use super::{Context, Sink};
 use crate::config::SplitJoined;
 use crate::enrich::Start;
-use crate::parse::header::{Header, Severity};
+use crate::parse::header::Header;
 use crate::parse::line::{LineKind, starts_stack};
 use crate::parse::{joined, json, trace};
 use crate::record::Frame;
@@ -52,6 +52,14 @@ pub struct Stream {
     anchor: Option<i64>,
 }
 
+/// What it takes to write a stream's entries without it.
+pub struct Opening<'a> {
+    /// The last date that the stream itself gave.
+    pub anchor: &'a mut Option<i64>,
+    /// A line with one of their ids is the stream's own business.
+    pub traces: &'a Traces,
+}
+
 impl Stream {
     /// The bytes held.
     #[inline(always)]
@@ -84,21 +92,13 @@ impl Stream {
         if is_joined { self.push_joined(line, cx) } else { self.route(line, cx) }
     }
 
-    /// Whether the last entry is printf text below the level of an error.
-    #[inline(always)]
-    pub fn holds_prose(&self) -> bool {
-        let is_mild =
-            matches!(self.plain.start, Start::Header(Header { severity: Severity::Info | Severity::Warning, .. }));
-        self.last == Last::Plain && self.plain.state == State::Loose && is_mild
-    }
-
-    /// Ends the last entry as a line with a header would, for entries that the caller writes itself. Returns the
-    /// anchor for their dates, or `None`, having done nothing, if earlier text has a claim on the next line.
+    /// Ends the last entry as a line with a header would, for entries that the caller writes itself. Returns `None`,
+    /// having done nothing, if earlier text has a claim on the next line.
     #[inline]
-    pub fn make_way(&mut self, cx: &mut Context<impl Sink>) -> Option<&mut Option<i64>> {
+    pub fn make_way(&mut self, cx: &mut Context<impl Sink>) -> Option<Opening<'_>> {
         (self.partial.is_none() && !self.is_mid_line && self.suspects.is_empty()).then(|| {
             self.end_last(cx);
-            &mut self.anchor
+            Opening { anchor: &mut self.anchor, traces: &self.traces }
         })
     }
 

@@ -6,6 +6,8 @@ use rmp::encode;
 pub trait Append {
     /// Bytes that are already encoded, and usually too few to be worth a call to `memcpy`.
     fn put_short(&mut self, bytes: &[u8]);
+    /// The first `length` of `bytes`, which are already encoded. Copying `N` and taking some back needs no call.
+    fn put_first<const N: usize>(&mut self, bytes: &[u8], length: usize);
     /// A string. The bytes are written as they are.
     fn put_str(&mut self, text: &[u8]);
     /// An unsigned integer.
@@ -30,6 +32,17 @@ impl Append for Vec<u8> {
             _ => self.extend_from_slice(bytes),
         }
     }
+
+    #[inline(always)]
+    fn put_first<const N: usize>(&mut self, bytes: &[u8], length: usize) {
+        let Some(block) = bytes.first_chunk::<N>().filter(|_| length <= N) else {
+            return self.extend_from_slice(&bytes[..length]);
+        };
+        let end = self.len() + length;
+        self.extend_from_slice(block);
+        self.truncate(end);
+    }
+
     #[inline(always)]
     fn put_str(&mut self, text: &[u8]) {
         match text.len() {

@@ -5,7 +5,16 @@ use crate::text::{billionths, leading_number};
 const BILLION: u64 = 1_000_000_000;
 
 /// The duration in milliseconds. Whole nanoseconds are added up first, so `537.954305ms` is exactly 537.954305.
+#[inline(always)]
 pub fn millis(text: &str) -> Option<f64> {
+    // Traces print most of theirs in whole milliseconds.
+    match leading_number(text.as_bytes()) {
+        Some((whole @ ..BILLION, b"ms")) => Some(f64::from(whole as u32)),
+        _ => of_any_form(text),
+    }
+}
+
+fn of_any_form(text: &str) -> Option<f64> {
     let (sign, mut rest) = match text.as_bytes() {
         [b'-', rest @ ..] => (-1.0, rest),
         rest => (1.0, rest),
@@ -17,22 +26,23 @@ pub fn millis(text: &str) -> Option<f64> {
             [b'.', digits @ ..] => billionths(digits).unwrap_or((0, digits)),
             _ => (0, after),
         };
-        let (unit, after): (u64, _) = match after {
-            [b'n', b's', after @ ..] => (1, after),
+        let of = |unit: u64| {
+            let fraction = u64::from(fraction);
+            whole.checked_mul(unit)?.checked_add(unit / BILLION * fraction + unit % BILLION * fraction / BILLION)
+        };
+        let (part, after) = match after {
+            [b'm', b's', after @ ..] => (of(1_000_000), after),
+            [b's', after @ ..] => (of(1_000_000_000), after),
+            [b'n', b's', after @ ..] => (of(1), after),
             // `us`, the micro sign and the Greek letter.
             [b'u', b's', after @ ..] | [0xc2, 0xb5, b's', after @ ..] | [0xce, 0xbc, b's', after @ ..] => {
-                (1_000, after)
+                (of(1_000), after)
             }
-            [b'm', b's', after @ ..] => (1_000_000, after),
-            [b's', after @ ..] => (1_000_000_000, after),
-            [b'm', after @ ..] => (60_000_000_000, after),
-            [b'h', after @ ..] => (3_600_000_000_000, after),
+            [b'm', after @ ..] => (of(60_000_000_000), after),
+            [b'h', after @ ..] => (of(3_600_000_000_000), after),
             _ => return None,
         };
-        nanos = nanos.checked_add(whole.checked_mul(unit)?)?;
-        if let fraction @ 1.. = u64::from(fraction) {
-            nanos = nanos.checked_add(unit / BILLION * fraction + unit % BILLION * fraction / BILLION)?;
-        }
+        nanos = nanos.checked_add(part?)?;
         if after.is_empty() {
             return Some(sign * nanos as f64 / 1e6);
         }

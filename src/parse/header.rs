@@ -1,9 +1,10 @@
 //! klog's header: `Lmmdd hh:mm:ss.uuuuuu ppppppp file:line] `.
 
 use crate::scan;
-use crate::text::{leading_number, starts_like, two_digits};
+use crate::text::{eight_digits, leading_number, starts_like};
 
-const CLOCK_END: usize = 21;
+/// The length of `Lmmdd hh:mm:ss.uuuuuu`.
+pub const CLOCK_END: usize = 21;
 const PID_WIDTH: usize = 7;
 const MAX_PADDING: usize = 32;
 const MAX_FILE: usize = 255;
@@ -33,12 +34,36 @@ impl Severity {
 /// A wall-clock reading with no year and no zone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stamp {
-    pub month: u8,
-    pub day: u8,
-    pub hour: u8,
-    pub minute: u8,
-    pub second: u8,
-    pub micros: u32,
+    /// `mmdd hh:mm`. It seldom changes, so it is compared as it is and read only when it does.
+    pub minute: [u8; 10],
+    /// `ss.uuuuuu`, which may say 60 or more.
+    pub second: [u8; 9],
+}
+
+impl Stamp {
+    /// Microseconds since the start of its minute.
+    #[inline(always)]
+    pub fn micros(&self) -> u32 {
+        let [tens, from_ones @ ..] = self.second;
+        let digits = u64::from_le_bytes(from_ones);
+        eight_digits((digits & !0xffff | (digits & 0xff) << 8 | u64::from(tens)).to_le_bytes())
+    }
+}
+
+/// Reads the `Lmmdd hh:mm:ss.uuuuuu ` that starts `text`.
+#[inline(always)]
+pub fn clock(text: &[u8]) -> Option<(Severity, Stamp)> {
+    const BY_LETTER: [Option<Severity>; 256] = {
+        let (mut table, mut index) = ([None; 256], 0);
+        while index < Severity::ALL.len() {
+            table[b"IWEF"[index] as usize] = Some(Severity::ALL[index]);
+            index += 1;
+        }
+        table
+    };
+    let [letter, rest @ ..] = text.first_chunk::<{ CLOCK_END + 1 }>()?;
+    let severity = BY_LETTER[usize::from(*letter)].filter(|_| starts_like(rest, b"0000 00:00:00.000000 "))?;
+    Some((severity, Stamp { minute: *rest.first_chunk()?, second: *rest[11..].first_chunk()? }))
 }
 
 /// A parsed header. It is all ASCII, so its offsets survive the repair of invalid UTF-8 after it.
@@ -61,21 +86,7 @@ pub struct Header {
 impl Header {
     #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let clock @ [letter, rest @ ..] = text.first_chunk::<{ CLOCK_END + 1 }>()?;
-        let severity = match letter {
-            b'I' => Severity::Info,
-            b'W' => Severity::Warning,
-            b'E' => Severity::Error,
-            b'F' => Severity::Fatal,
-            _ => return None,
-        };
-        if !starts_like(rest, b"0000 00:00:00.000000 ") {
-            return None;
-        }
-        let pair = |at| two_digits(clock, at);
-        let micros = u32::from(pair(15)) * 10_000 + u32::from(pair(17)) * 100 + u32::from(pair(19));
-        let stamp = Stamp { month: pair(1), day: pair(3), hour: pair(6), minute: pair(9), second: pair(12), micros };
-
+        let (severity, stamp) = clock(text)?;
         let padding = scan::first(text, CLOCK_END, |block| !block.equals(b' '))? - CLOCK_END;
         let (pid, rest) = leading_number(&text[CLOCK_END + padding..])?;
         let pid_digits = text.len() - rest.len() - CLOCK_END - padding;

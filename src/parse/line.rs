@@ -64,8 +64,13 @@ pub fn starts_stack(text: &[u8]) -> bool {
 }
 
 /// A line without a byte-order mark before it or a line ending after it.
-#[inline]
-pub fn trim(mut text: &[u8]) -> &[u8] {
+#[inline(always)]
+pub fn trim(text: &[u8]) -> &[u8] {
+    if let [0..0xef, .., b' '..=0xff] = text { text } else { trim_ends(text) }
+}
+
+#[inline(never)]
+fn trim_ends(mut text: &[u8]) -> &[u8] {
     if let [0xef, 0xbb, 0xbf, rest @ ..] = text {
         text = rest;
     }

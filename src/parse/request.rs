@@ -3,6 +3,7 @@
 //! The rules are those of `RequestInfoFactory` in `k8s.io/apiserver/pkg/endpoints/request`.
 
 use super::quote::hex;
+use crate::scan;
 use crate::text::{cut, lossy};
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
@@ -107,13 +108,18 @@ impl<'a> Request<'a> {
     }
 
     fn read_path(&mut self, path: &'a str) -> Option<()> {
-        let mut rest = Some(path.trim_matches('/'));
-        let mut next = || {
-            let text = rest?;
-            let (part, after) = cut(text, b'/').map_or((text, None), |(part, after)| (part, Some(after)));
-            rest = after;
-            Some(part)
-        };
+        let path = path.trim_matches('/');
+        // No part after these can matter.
+        let (mut parts, mut count, mut start) = ([""; 9], 0, 0);
+        for slash in scan::all(path.as_bytes(), |block| block.equals(b'/')) {
+            let Some(part) = parts.get_mut(count) else { break };
+            (*part, count, start) = (&path[start..slash], count + 1, slash + 1);
+        }
+        if let Some(part) = parts.get_mut(count) {
+            (*part, count) = (&path[start..], count + 1);
+        }
+        let mut parts = parts[..count].iter().copied();
+        let mut next = || parts.next();
         match next()? {
             "api" => {}
             "apis" => self.api_group = next()?,

@@ -15,10 +15,10 @@
 
 use super::{duration, quote, timestamp};
 use crate::scan;
-use crate::text::{cut, is_equal, long_number, rcut, rsplit, run, split};
+use crate::text::{cut, is_equal, long_number, rcut, rsplit, split};
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
-use memchr::memrchr;
+use memchr::{memchr_iter, memrchr};
 
 /// The length of `(11-May-2026 05:40:04.272)`.
 const START_LENGTH: usize = 26;
@@ -93,18 +93,28 @@ pub fn is_old_step(line: &[u8]) -> bool {
 
 /// The length of the `Trace[id]: [d] [d] END` that starts `text`.
 pub fn end_line_length(text: &[u8]) -> Option<usize> {
-    let (_, mut rest) = mark(text)?;
+    Some(text.len() - after_end(mark(text)?.1)?.len())
+}
+
+/// What follows the ` [d] [d] END` that starts `body`.
+fn after_end(mut body: &[u8]) -> Option<&[u8]> {
     for _ in 0..2 {
-        let duration = rest.strip_prefix(b" [")?;
-        rest = duration[run(duration, |byte| !matches!(byte, b']' | b' '))..].strip_prefix(b"]")?;
+        let duration = body.strip_prefix(b" [")?;
+        body = duration[scan::first(duration, 0, |block| block.equals(b']') | block.equals(b' '))?..]
+            .strip_prefix(b"]")?;
     }
-    let rest = rest.strip_prefix(b" END")?;
-    matches!(rest, [] | [b' ', ..]).then_some(text.len() - rest.len())
+    body.strip_prefix(b" END").filter(|rest| matches!(rest, [] | [b' ', ..]))
 }
 
 pub fn is_end(line: &[u8]) -> bool {
-    let line = line.trim_ascii_end();
-    line.ends_with(b" END") && end_line_length(line) == Some(line.len())
+    line.trim_ascii_end().ends_with(b" END") && mark(line).is_some_and(|(_, body)| is_end_body(body))
+}
+
+/// Like [`is_end`], for what follows the mark.
+#[inline]
+pub fn is_end_body(body: &[u8]) -> bool {
+    let body = body.trim_ascii_end();
+    body.ends_with(b" END") && after_end(body).is_some_and(<[u8]>::is_empty)
 }
 
 /// Parses a trace from its first mark on. Without `has_head` the text is a run of later lines.
@@ -113,7 +123,7 @@ pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Tra
     let mut trace = Trace { head: None, total: None, items, has_leftover: false };
     let (bytes, own_mark) = (text.as_bytes(), mark_of(id, text, arena));
     let is_own = |at: usize| bytes.get(at..at + own_mark.len()).is_some_and(|found| is_equal(found, own_mark));
-    let mut newlines = scan::all(bytes, |block| block.equals(b'\n'));
+    let mut newlines = memchr_iter(b'\n', bytes);
     let (mut start, mut depth, mut is_old) = (0, 0, false);
     while start <= text.len() {
         let end = loop {
@@ -194,7 +204,8 @@ impl<'a> Trace<'a> {
     fn read_old_step(&mut self, text: &'a str, is_old: bool) -> Option<()> {
         let (since_start, rest) = cut(text.strip_prefix('[')?, b']')?;
         let (own, text) = cut(rest.strip_prefix(" [")?, b']')?;
-        let (since_start, own, text) = (duration::millis(since_start)?, duration::millis(own)?, text.trim_ascii());
+        let (is_same, since_start) = (is_equal(own.as_bytes(), since_start.as_bytes()), duration::millis(since_start)?);
+        let (own, text) = (if is_same { since_start } else { duration::millis(own)? }, text.trim_ascii());
         if text == "END" && !is_old {
             // The head has the total cut to whole milliseconds.
             self.total = Some(since_start).filter(|total| *total >= 0.0);

@@ -28,6 +28,59 @@ struct Mark<'a> {
 
 /// The fields of a request trace. `None` if a client's text makes them ambiguous.
 pub fn of_request<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
+    in_usual_order(text, arena).or_else(|| in_any_order(text, arena))
+}
+
+/// The fields of 1.26 and later, if nothing else in the text looks like one.
+#[inline(always)]
+fn in_usual_order<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
+    let (bytes, mut fields) = (text.as_bytes(), Vec::with_capacity_in(14, arena));
+    let (mut commas, mut start) = (scan::all(bytes, |block| block.equals(b',')), 0);
+    // The key is a constant in each copy, which makes comparing it one or two instructions.
+    macro_rules! field {
+        ($key:literal, $has_commas:literal) => {
+            bytes.get(start..)?.starts_with(concat!($key, ":").as_bytes()).then_some(())?;
+            let mut end = commas.next().unwrap_or(bytes.len());
+            while $has_commas && end < bytes.len() && !could_be_next(&bytes[end + 1..]) {
+                end = commas.next().unwrap_or(bytes.len());
+            }
+            fields.push(($key, text.get(start + $key.len() + 1..end)?));
+            start = end + 1;
+        };
+    }
+    field!("accept", true);
+    field!("audit-id", false);
+    field!("client", false);
+    if bytes.get(start) == Some(&b'a') {
+        field!("api-group", false);
+        field!("api-version", false);
+        field!("name", false);
+        field!("subresource", false);
+        field!("namespace", false);
+    }
+    field!("protocol", false);
+    field!("resource", false);
+    field!("scope", false);
+    field!("url", false);
+    field!("user-agent", true);
+    field!("verb", false);
+    (start > bytes.len()).then_some(fields)
+}
+
+/// Whether a key starts `rest`. The two that can follow a value with commas are tried first.
+#[inline(always)]
+fn could_be_next(rest: &[u8]) -> bool {
+    rest.starts_with(b"audit-id:") || rest.starts_with(b"verb:") || key_length(rest).is_some()
+}
+
+#[inline]
+fn key_length(rest: &[u8]) -> Option<usize> {
+    rest.first().filter(|first| first.is_ascii_alphabetic())?;
+    scan::first(rest, 0, |block| !(block.word_bytes() | block.equals(b'.'))).filter(|end| rest[*end] == b':')
+}
+
+#[inline(never)]
+fn in_any_order<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
     let mut marks = marks(text, arena);
     let kept = match marks.first().map(|mark| mark.key) {
         Some("accept") => newer_order(&marks),
@@ -132,10 +185,8 @@ fn marks<'a>(text: &'a str, arena: &'a Bump) -> Vec<'a, Mark<'a>> {
     let bytes = text.as_bytes();
     let (mut commas, mut start) = (scan::all(bytes, |block| block.equals(b',')), 0);
     loop {
-        let in_key = |block: scan::Block| block.alphanumeric() | block.within(b'-', b'.') | block.equals(b'_');
-        let end = scan::first(bytes, start, |block| !in_key(block)).unwrap_or(bytes.len());
-        if bytes.get(end) == Some(&b':') && bytes[start].is_ascii_alphabetic() {
-            marks.push(Mark { key: &text[start..end], start, is_plain: true });
+        if let Some(length) = key_length(&bytes[start..]) {
+            marks.push(Mark { key: &text[start..start + length], start, is_plain: true });
         } else if let Some(previous) = marks.last_mut() {
             previous.is_plain = false;
         }
@@ -155,4 +206,45 @@ fn values<'a>(text: &'a str, marks: &[Mark<'a>], arena: &'a Bump) -> Fields<'a> 
         fields.push((mark.key, &text[mark.start + mark.key.len() + 1..end_before(index + 1)]));
     }
     fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const KEYS: [&str; 14] = [
+        "accept",
+        "audit-id",
+        "client",
+        "api-group",
+        "api-version",
+        "name",
+        "subresource",
+        "namespace",
+        "protocol",
+        "resource",
+        "scope",
+        "url",
+        "user-agent",
+        "verb",
+    ];
+
+    proptest! {
+        #[test]
+        fn the_usual_order_is_read_as_any_would_be(
+            values in prop::array::uniform14(prop_oneof![
+                20 => "[a-z:/ µ]{0,30}",
+                1 => "a?,( |a/b|x:|verb:|audit-id:1,client:2|)",
+            ]),
+            is_newest: bool,
+        ) {
+            let pairs = KEYS.iter().zip(&values).enumerate().filter(|(index, _)| is_newest || !(3..8).contains(index));
+            let text = pairs.map(|(_, (key, value))| format!("{key}:{value}")).collect::<std::vec::Vec<_>>().join(",");
+            let arena = Bump::new();
+            let usual = in_usual_order(&text, &arena);
+            prop_assert!(usual.is_some() || values.iter().any(|value| value.contains(',')));
+            prop_assert_eq!(usual.or(in_any_order(&text, &arena)), in_any_order(&text, &arena));
+        }
+    }
 }

@@ -1,13 +1,10 @@
 //! Reads one event in a single pass and notes where the keys that matter are.
 
-use super::KeyPath;
+use super::{KeyPath, Shape};
 use crate::msgpack::{Reader, Token};
 use crate::text::is_equal;
 
 pub const MAX_STREAM_KEYS: usize = 8;
-
-/// Two arrays of two, and the type of an event time, whose eight bytes follow.
-const USUAL_START: [u8; 4] = [0x92, 0x92, 0xd7, 0];
 
 /// The keys to look for.
 #[derive(Clone, Debug)]
@@ -47,8 +44,7 @@ pub struct Record<'a> {
     pub has_stream_values: bool,
     /// The value of each stream key; empty where it is absent.
     pub stream: [&'a [u8]; MAX_STREAM_KEYS],
-    /// What lies between the time and the text, if the event starts with `USUAL_START` and ends with the text.
-    shape: Option<&'a [u8]>,
+    pub shape: Option<Shape<'a>>,
 }
 
 /// Where the text's key and value are, as offsets into the record's content.
@@ -87,22 +83,18 @@ impl<'a> Record<'a> {
         };
         self.raw = reader.since(bytes);
         let ends_with_text = self.text.is_some() && self.place.end == self.content.len() && self.place.parent.is_none();
-        if event == Event::Record && ends_with_text && bytes.starts_with(&USUAL_START) {
-            self.shape = Some(&self.content[self.metadata.0..self.place.value]);
+        if event == Event::Record && ends_with_text {
+            self.shape = Shape::of(&self.raw[..self.raw.len() - self.content.len() + self.place.value]);
         }
         Some(event)
     }
 
-    /// The records of a file differ only in their time and their text, so all else is known from the last one.
+    /// All but the time and the text is known from the last record.
     #[inline(always)]
-    pub fn read_like_last(&mut self, bytes: &'a [u8]) -> Option<()> {
-        let shape = self.shape?;
-        let (&[a, b, c, d, _, _, _, _], rest) = bytes.strip_prefix(&USUAL_START)?.split_first_chunk()?;
-        let seconds = Some(u32::from_be_bytes([a, b, c, d])).filter(|seconds| *seconds < u32::MAX - 1)?;
-        let (same, value) = rest.split_at_checked(shape.len())?;
-        let mut reader = Reader::new(is_equal(same, shape).then_some(value)?);
-        self.text = Some(reader.str()?);
-        (self.raw, self.seconds) = (reader.since(bytes), seconds.into());
+    fn read_like_last(&mut self, bytes: &'a [u8]) -> Option<()> {
+        let event = self.shape?.read(bytes)?;
+        (self.text, self.seconds) = (Some(event.text), event.seconds().into());
+        self.raw = &bytes[..bytes.len() - event.after.len()];
         self.content = &self.raw[2..];
         self.place.end = self.content.len();
         Some(())

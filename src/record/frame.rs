@@ -3,9 +3,6 @@
 use super::event::{Place, Record};
 use crate::msgpack::Append;
 
-/// The length of an encoded event time.
-const EVENT_TIME: usize = 10;
-
 /// What a container runtime's envelope says about a line.
 #[derive(Clone, Copy, Debug)]
 pub struct Wrapper<'a> {
@@ -18,6 +15,26 @@ pub struct Wrapper<'a> {
     /// Further keys and values, encoded.
     pub more: &'a [u8],
     pub more_count: u32,
+}
+
+impl Wrapper<'_> {
+    /// Writes the keys that tail's multiline parsers give, and counts them. One that the record has is left as it is.
+    #[inline(always)]
+    pub fn write_keys(&self, has_time_key: bool, has_stream_key: bool, out: &mut Vec<u8>) -> u32 {
+        if !has_time_key {
+            out.extend_from_slice(b"\xa4time");
+            out.put_str(self.time);
+        }
+        if !has_stream_key {
+            out.extend_from_slice(b"\xa6stream");
+            out.put_str(self.stream);
+        }
+        if let Some(tag) = self.tag {
+            out.extend_from_slice(&[0xa2, b'_', b'p', 0xa1, tag]);
+        }
+        out.put_short(self.more);
+        u32::from(!has_time_key) + u32::from(!has_stream_key) + u32::from(self.tag.is_some()) + self.more_count
+    }
 }
 
 /// A record's content with the text's value cut out, and any keys of an envelope after it.
@@ -43,37 +60,9 @@ impl Frame {
             (record.metadata, record.pairs, record.count, record.place);
         (self.time, self.seconds) = (None, record.seconds);
         if let Some(wrapper) = wrapper {
-            self.add_keys(record, wrapper);
+            self.count += wrapper.write_keys(record.has_time_key, record.has_stream_key, &mut self.bytes);
+            (self.time, self.seconds) = (Some((wrapper.seconds, wrapper.nanos)), wrapper.seconds.into());
         }
-    }
-
-    /// Becomes the frame of a record that differs from its own only in time and text.
-    #[inline(always)]
-    pub fn take_time(&mut self, record: &Record) {
-        if let (Some(own), Some(time)) = (self.bytes.first_chunk_mut::<EVENT_TIME>(), record.content.first_chunk()) {
-            (*own, self.seconds) = (*time, record.seconds);
-        }
-    }
-
-    /// The keys that tail's multiline parsers give. A key that the record already has is left as it is.
-    fn add_keys(&mut self, record: &Record, wrapper: &Wrapper) {
-        if !record.has_time_key {
-            self.bytes.extend_from_slice(b"\xa4time");
-            self.bytes.put_str(wrapper.time);
-            self.count += 1;
-        }
-        if !record.has_stream_key {
-            self.bytes.extend_from_slice(b"\xa6stream");
-            self.bytes.put_str(wrapper.stream);
-            self.count += 1;
-        }
-        if let Some(tag) = wrapper.tag {
-            self.bytes.extend_from_slice(&[0xa2, b'_', b'p', 0xa1, tag]);
-            self.count += 1;
-        }
-        self.bytes.put_short(wrapper.more);
-        self.count += wrapper.more_count;
-        (self.time, self.seconds) = (Some((wrapper.seconds, wrapper.nanos)), wrapper.seconds.into());
     }
 
     /// Like `clone_from`, which a derived `Clone` does not give without allocating.
@@ -94,6 +83,16 @@ impl Frame {
     /// Writes the event with `text`, or without the text key. The caller appends `added` more pairs.
     #[inline(always)]
     pub fn write(&self, out: &mut Vec<u8>, text: Option<&[u8]>, time: Option<(u32, u32)>, added: u32) {
+        self.write_start(out, text.is_some(), time, added);
+        if let Some(text) = text {
+            out.put_str(text);
+        }
+        out.put_short(&self.bytes[self.place.value..]);
+    }
+
+    /// Writes all that comes before the text, or before the place where its key was.
+    #[inline(always)]
+    pub(super) fn write_start(&self, out: &mut Vec<u8>, has_text: bool, time: Option<(u32, u32)>, added: u32) {
         let Self { bytes, metadata, pairs, place: Place { key, value, parent, .. }, .. } = self;
         if metadata.0 < metadata.1 {
             out.extend_from_slice(&[0x92, 0x92])
@@ -107,19 +106,15 @@ impl Frame {
             }
             None => out.put_short(&bytes[..metadata.1]),
         }
-        out.put_map(self.count + added - u32::from(text.is_none() && parent.is_none()));
-        match (text, parent) {
-            (Some(text), _) => {
-                out.extend_from_slice(&bytes[*pairs..*value]);
-                out.put_str(text);
-            }
-            (None, None) => out.put_short(&bytes[*pairs..*key]),
-            (None, Some(parent)) => {
+        out.put_map(self.count + added - u32::from(!has_text && parent.is_none()));
+        match (has_text, parent) {
+            (true, _) => out.extend_from_slice(&bytes[*pairs..*value]),
+            (false, None) => out.put_short(&bytes[*pairs..*key]),
+            (false, Some(parent)) => {
                 out.extend_from_slice(&bytes[*pairs..parent.header]);
                 out.put_map(parent.count - 1);
                 out.extend_from_slice(&bytes[parent.pairs..*key]);
             }
         }
-        out.put_short(&bytes[*value..]);
     }
 }
