@@ -6,8 +6,6 @@ use wide::{CmpGt, i8x16, u8x16};
 
 pub const WIDTH: usize = 16;
 pub const STRIDE: usize = 4 * WIDTH;
-/// Beyond this length `memchr` is faster, with its wider vectors.
-const SHORT: usize = 128;
 
 /// A text and whatever follows it in memory. Reading past a text's end is faster than stopping at it.
 #[derive(Clone, Copy)]
@@ -104,8 +102,8 @@ pub fn bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
 
 /// Like [`bits`], for four blocks. A loop over the bits ends at a place that the processor cannot predict, so the
 /// fewer such loops, the better.
-#[inline(always)]
-pub fn stride_bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u64 {
+#[inline(never)]
+fn stride_bits(bytes: &[u8], at: usize, test: &impl Fn(Block) -> u32) -> u64 {
     // Blocks that would reach past the end overlap earlier ones instead.
     let (base, mut found) = (at.min(bytes.len().saturating_sub(STRIDE)), 0);
     if let Some(stride) = bytes[base..].first_chunk::<STRIDE>() {
@@ -115,14 +113,15 @@ pub fn stride_bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u64 
         return found >> (at - base);
     }
     let Some(last) = bytes.last_chunk() else { return bits(bytes, at, test).into() };
-    for (index, block) in bytes.as_chunks().0.iter().enumerate() {
-        found |= u64::from(test(Block::new(block)) & 0xffff) << (index * WIDTH);
+    for index in 0..STRIDE / WIDTH {
+        let start = (index * WIDTH).min(bytes.len() - WIDTH);
+        found |= u64::from(test(Block::new(bytes[start..].first_chunk().unwrap_or(last))) & 0xffff) << start;
     }
-    (found | u64::from(test(Block::new(last)) & 0xffff) << (bytes.len() - WIDTH)) >> at
+    found >> at
 }
 
 /// Fewer bytes than a block, then zeros. Two reads that overlap cost less than a copy of unknown length.
-#[inline]
+#[inline(never)]
 fn padded(bytes: &[u8]) -> Block {
     let length = bytes.len();
     let value = if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
@@ -137,7 +136,15 @@ fn padded(bytes: &[u8]) -> Block {
 
 /// The first byte from `at` on that passes `test`.
 #[inline(always)]
-pub fn first(bytes: &[u8], mut at: usize, test: impl Fn(Block) -> u32) -> Option<usize> {
+pub fn first(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> Option<usize> {
+    match bytes.get(at..)?.first_chunk().map(|block| test(Block::new(block)) & 0xffff) {
+        Some(found @ 1..) => Some(at + found.trailing_zeros() as usize),
+        found => first_further(bytes, at + found.map_or(0, |_| WIDTH), test),
+    }
+}
+
+#[inline(never)]
+fn first_further(bytes: &[u8], mut at: usize, test: impl Fn(Block) -> u32) -> Option<usize> {
     while at < bytes.len() {
         match bits(bytes, at, &test) {
             0 => at += WIDTH,
@@ -182,12 +189,7 @@ impl<T: Fn(Block) -> u32> Iterator for All<'_, T> {
 /// The first `byte`.
 #[inline(always)]
 pub fn find(bytes: &[u8], byte: u8) -> Option<usize> {
-    if bytes.len() < WIDTH {
-        return bytes.iter().position(|found| *found == byte);
-    }
-    let near = &bytes[..bytes.len().min(SHORT)];
-    first(near, 0, |block| block.equals(byte))
-        .or_else(|| (bytes.len() > SHORT).then(|| memchr::memchr(byte, &bytes[SHORT..]))?.map(|at| SHORT + at))
+    first(bytes, 0, move |block| block.equals(byte))
 }
 
 /// The last `byte`, which is usually near the end.

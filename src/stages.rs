@@ -45,7 +45,10 @@ impl Stages {
     pub fn trace(&mut self, message: &str) -> bool {
         self.arena.reset();
         let head = trace::starts(message.as_bytes()).and_then(|id| trace::parse(message, id, true, &self.arena).head);
-        head.is_some_and(|head| trace_fields::of_request(head.fields, &self.arena).is_some())
+        head.is_some_and(|head| {
+            trace_fields::Usual::of(head.fields).is_some()
+                || trace_fields::of_request(head.fields, &self.arena).is_some()
+        })
     }
 
     /// Looks for an error class.

@@ -55,6 +55,28 @@ pub fn run(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
     bytes.iter().position(|&byte| !test(byte)).unwrap_or(bytes.len())
 }
 
+/// A set of bytes. Looking one up takes no branch.
+pub struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    /// ASCII letters and digits, and `others`.
+    pub const fn alphanumeric_and(mut others: &[u8]) -> Self {
+        let (mut set, mut byte) = ([false; 256], 0u8);
+        while byte < 0x80 {
+            (set[byte as usize], byte) = (byte.is_ascii_alphanumeric(), byte + 1);
+        }
+        while let [byte, rest @ ..] = others {
+            (set[*byte as usize], others) = (true, rest);
+        }
+        Self(set)
+    }
+
+    #[inline(always)]
+    pub fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
+}
+
 /// The value of 1 to 18 decimal digits and nothing else.
 #[inline]
 pub fn number(digits: &[u8]) -> Option<u64> {
@@ -119,28 +141,42 @@ fn add_up(digits: u64) -> u32 {
 /// `a == b`, for what is usually too short to be worth a call to `memcmp`.
 #[inline(always)]
 pub fn is_equal(a: &[u8], b: &[u8]) -> bool {
-    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
-        Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
-    }
     match a.len() {
         length if length != b.len() => false,
-        33..=64 => ends::<32>(a) == ends::<32>(b),
-        17..=32 => ends::<16>(a) == ends::<16>(b),
+        ..8 => is_equal_in_full(a, b),
         8..=16 => ends::<8>(a) == ends::<8>(b),
+        17..=32 => ends::<16>(a) == ends::<16>(b),
+        _ => is_equal_in_full(a, b),
+    }
+}
+
+#[inline(never)]
+fn is_equal_in_full(a: &[u8], b: &[u8]) -> bool {
+    match a.len() {
+        33..=64 => ends::<32>(a) == ends::<32>(b),
         4..8 => ends::<4>(a) == ends::<4>(b),
-        2..4 => ends::<2>(a) == ends::<2>(b),
         _ => a == b,
     }
+}
+
+#[inline(always)]
+fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
+    Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
 }
 
 /// Whether `bytes` starts like `pattern`, in which `0` stands for any digit.
 #[inline(always)]
 pub fn starts_like<const N: usize>(bytes: &[u8], pattern: &[u8; N]) -> bool {
+    let ends = |bytes: &[u8; N]| {
+        let half = |half: Option<&[u8; 8]>| half.map_or(0, |half| u128::from(u64::from_le_bytes(*half)));
+        (half(bytes.first_chunk()) | half(bytes.last_chunk()) << 64).to_le_bytes()
+    };
     let Some(start) = bytes.first_chunk::<N>() else { return false };
     match (start.first_chunk().zip(pattern.first_chunk()), start.last_chunk().zip(pattern.last_chunk())) {
         (Some(head), Some(tail)) if N <= 2 * scan::WIDTH => {
             scan::is_like(head.0, head.1) & scan::is_like(tail.0, tail.1)
         }
+        _ if (8..scan::WIDTH).contains(&N) => scan::is_like(&ends(start), &ends(pattern)),
         _ => start.iter().zip(pattern).all(|(byte, want)| byte == want || *want == b'0' && byte.is_ascii_digit()),
     }
 }
@@ -179,6 +215,8 @@ mod tests {
         for byte in 0..=255u8 {
             assert_eq!(starts_like(&[byte, b':'], b"0:"), byte.is_ascii_digit());
             assert_eq!(starts_like(&[b'7', byte], b"0:"), byte == b':');
+            let medium = |last: [u8; 2]| starts_like(&[&b"05:40:04"[..], &last].concat(), b"00:00:00.0");
+            assert_eq!((medium([b'.', byte]), medium([byte, b'1'])), (byte.is_ascii_digit(), byte == b'.'));
             let long = |last: [u8; 2]| starts_like(&[&b"2026-05-11T05:40"[..], &last].concat(), b"0000-00-00T00:00:0");
             assert_eq!((long([b':', byte]), long([byte, b'1'])), (byte.is_ascii_digit(), byte == b':'));
         }

@@ -9,6 +9,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let options = [
         ("envelope", ["auto", "cri", "none"][data.len() % 3]),
         ("hold", "all"),
+        ("keep_original", if data.len().is_multiple_of(5) { "on" } else { "off" }),
         ("max_entry_bytes", limit),
         ("max_streams", "3"),
         ("set_timestamp", "on"),

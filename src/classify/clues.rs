@@ -4,7 +4,7 @@ use super::class::Dependency;
 use super::mask::Mask;
 use crate::parse::request::Method;
 use crate::scan;
-use crate::text::{run, split, until};
+use crate::text::{ByteSet, split, until};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Clue {
@@ -80,8 +80,9 @@ fn call<'a>(text: &'a str, at: usize, mask: &Mask) -> Option<Call<'a>> {
     let before = before.strip_suffix("URI=").unwrap_or(before).strip_suffix([' ', ':'])?;
     let word = before.len() - before.bytes().rev().take(8).take_while(u8::is_ascii_alphabetic).count();
     let method = Method::parse(&before[word..]).filter(|_| mask.start_of(word).is_none())?;
-    let length =
-        run(&text.as_bytes()[at..], |byte| !matches!(byte, b'"' | b'\\' | b'\n') && (is_quoted || byte != b' '));
+    let end = if is_quoted { b'"' } else { b' ' };
+    let ends = |block: scan::Block| block.equals(b'"') | block.equals(b'\\') | block.equals(b'\n') | block.equals(end);
+    let length = scan::first(&text.as_bytes()[at..], 0, ends).unwrap_or(text.len() - at);
     let (uri, rest) = text[at..].split_at(length);
     let audit_id = rest.strip_prefix("\" audit-ID=\"").map_or("", |id| until(id, b'"'));
     Some(Call {
@@ -108,14 +109,16 @@ pub fn is_dialled(text: &str, at: usize, mask: &Mask) -> bool {
 
 /// Where the URL starts, if only a scheme and a host come before `at`.
 fn url_start(text: &str, at: usize) -> Option<usize> {
-    let is_host = |byte: &u8| byte.is_ascii_alphanumeric() || b".-:[]_".contains(byte);
+    static IN_HOST: ByteSet = ByteSet::alphanumeric_and(b".-:[]_");
+    let is_host = |byte: &u8| IN_HOST.has(*byte);
     let before = &text[..at - text[..at].bytes().rev().take(MAX_AUTHORITY).take_while(is_host).count()];
     before.strip_suffix("https://").or_else(|| before.strip_suffix("http://")).map(str::len)
 }
 
 /// The webhook's name that starts `text`.
 pub fn webhook_name(text: &str) -> &str {
-    &text[..run(text.as_bytes(), |byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))]
+    let end = scan::first(text.as_bytes(), 0, |block| !(block.word_bytes() | block.equals(b'.')));
+    &text[..end.unwrap_or(text.len())]
 }
 
 /// Whether `text` holds a Go stack.

@@ -20,7 +20,7 @@ pub struct Mask<'a> {
 impl<'a> Mask<'a> {
     pub fn of(text: &str, arena: &'a Bump) -> Self {
         let bytes = text.as_bytes();
-        let mut spans = Vec::new_in(arena);
+        let mut spans = Vec::with_capacity_in(4, arena);
         let mut from = 0;
         while let Some(at) = scan::first(bytes, from, |block| block.equals(b'"') | block.equals(b'/')) {
             from = at + 1;

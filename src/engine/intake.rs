@@ -145,7 +145,7 @@ impl<'w> Intake<'_, 'w> {
             if self.merger.is_over_limit(config) {
                 self.shed();
             }
-            if std::mem::take(&mut self.was_klog) && !rest.is_empty() && run::is_possible(config) {
+            if std::mem::take(&mut self.was_klog) && !rest.is_empty() && run::is_possible(self.merger, config) {
                 match config.envelope == Envelope::Cri && !record.is_unwrapped() {
                     true => self.run::<true>(rest, &record, buffers),
                     false => self.run::<false>(rest, &record, buffers),

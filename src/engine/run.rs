@@ -9,7 +9,7 @@ use super::writer::{Desk, Writer, own_time, recycle};
 use crate::config::{Config, Envelope, SplitJoined};
 use crate::enrich::{Ordinary, Reading, Start, Text, limits::SMALL};
 use crate::envelope::container;
-use crate::merge::Opening;
+use crate::merge::{Merger, Opening};
 use crate::msgpack::Append;
 use crate::output;
 use crate::parse::{header::Header, line, structured, timestamp::Clock, trace};
@@ -19,9 +19,12 @@ use crate::text::is_equal;
 use memchr::memchr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Whether lines reach the merger as [`Lines::read`] sees them.
-pub fn is_possible(config: &Config) -> bool {
-    matches!(config.envelope, Envelope::None | Envelope::Cri) && config.split_joined != SplitJoined::On
+/// Whether lines reach the merger as [`Lines::read`] sees them, and it would send no entry of a run off early.
+/// Where a chunk ends must not change a record.
+pub fn is_possible(merger: &Merger, config: &Config) -> bool {
+    matches!(config.envelope, Envelope::None | Envelope::Cri)
+        && config.split_joined != SplitJoined::On
+        && merger.has_room(2 * SMALL, config)
 }
 
 /// What runs keep from call to call.
@@ -90,6 +93,7 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
         (clock, kept): (&'a mut Clock, &'a mut Kept),
         out: &mut Writer,
     ) -> Option<Self> {
+        // Half is left for an envelope's keys.
         let shape = last.shape.filter(|shape| !last.has_target && shape.len() <= SMALL / 2)?;
         let mut lines = Lines { shape, clock, writer: None };
         let first = lines.read(rest).filter(|first| !first.event.after.is_empty())?;
@@ -149,7 +153,7 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
                 (next, unconfirmed) = (line.event.after, Some(header.severity));
             } else {
                 let header = Header { stamp, ..*header };
-                next = self.write_in_full(header, Line { ..line }, desk, config, &mut opening, out)?;
+                next = self.write_in_full(header, line, desk, config, &mut opening, out)?;
                 (*self.rest, anchor, *confirmed) = (next, *opening.anchor, out.len());
             }
         }
@@ -168,7 +172,7 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
     ) -> Option<&'c [u8]> {
         let trace_id = trace::starts(header.message(first.text));
         let (after, more) = match trace_id {
-            Some(id) if opening.traces.get(id).is_some() => return None,
+            Some(id) if !opening.traces.has_room_for(id) => return None,
             Some(_) => self.join_trace(&header, &first)?,
             None => (self.after_one_line(&header, &first)?, 0),
         };
@@ -176,22 +180,27 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
         let (start, seconds) = (Start::Header(header), first.seconds());
         let text = Text { start, bytes, prefix: &[], trace_id, is_blind: false, seconds };
         recycle(&mut desk.arena);
-        let mut reading = Reading::new(&desk.arena, &config.rules);
-        reading.read(&text, &mut desk.calendar, opening.anchor)?;
+        let (mut reading, mut anchor) = (Reading::new(&desk.arena, &config.rules), *opening.anchor);
+        reading.read(&text, &mut desk.calendar, &mut anchor)?;
         let facts = &reading.facts;
+        // A record that an earlier stage merged has lines of its own, any of which may end the trace.
+        if facts.trace.as_ref().is_some_and(|trace| trace.newlines as u64 != more) {
+            return None;
+        }
         let kept = (config.keep_original || facts.needs_text || facts.truncated).then_some(bytes);
         self.kept.mould.write(out, (&first.event, first.wrapper.as_ref()), kept, own_time(facts.basics.time, config));
         out.put_short(&desk.target_key);
         output::write(facts, &mut desk.calendar, out);
         desk.stats.count_entry(facts.basics.severity, facts.verdict.map(|verdict| verdict.index));
         desk.stats.lines_merged += more;
+        *opening.anchor = anchor;
         Some(after)
     }
 
-    /// The events after `line`, if it is an entry by itself and opens no block.
+    /// The events after `line`, if it is an entry by itself and no line in it can open a block.
     fn after_one_line(&mut self, header: &Header, line: &Line<'c>) -> Option<&'c [u8]> {
         let message = header.message(line.text);
-        if message.starts_with(b"\"") && (structured::opens_block(message) || has_lines(message)) {
+        if message.starts_with(b"\"") && (structured::opens_block(message) || memchr(b'\n', message).is_some()) {
             return None;
         }
         let next = self.lines.read(line.event.after)?;
@@ -201,14 +210,13 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
     /// Joins the lines from `head` to its trace's `END`. Returns the events after them, and how many lines joined.
     fn join_trace(&mut self, header: &Header, head: &Line<'c>) -> Option<(&'c [u8], u64)> {
         let (message, text) = (header.message(head.text), &mut self.kept.trace);
-        let mark = &message[..=scan::find(message, b':').filter(|_| !has_lines(message))?];
+        let mark = &message[..=scan::find(message, b':')?];
         text.clear();
         text.extend_from_slice(head.text);
         let (mut after, mut more) = (head.event.after, 0);
         loop {
             let line = self.lines.read(after).filter(|line| text.len() + line.text.len() < self.max_length)?;
             let (_, body) = line.text.split_at_checked(mark.len()).filter(|(start, _)| is_equal(start, mark))?;
-            (!has_lines(body)).then_some(())?;
             super::fault::strike(line.text, b"merge");
             text.push(b'\n');
             text.extend_from_slice(line.text);
@@ -218,10 +226,4 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
             }
         }
     }
-}
-
-/// A record that an earlier stage merged holds several lines, any of which may open or close something.
-#[inline(always)]
-fn has_lines(text: &[u8]) -> bool {
-    memchr(b'\n', text).is_some()
 }

@@ -102,7 +102,7 @@ pub fn shares(name: &str, start: Option<u32>, total: f64, items: &[Item], arena:
     let mut claim = |claim: Option<Claim>, (from, to): (f64, f64)| {
         if let Some(claim) = claim {
             let from = from.clamp(0.0, total);
-            edges.extend([(from, claim, 1), (to.clamp(from, total), claim, -1)]);
+            edges.extend_from_slice_copy(&[(from, claim, 1), (to.clamp(from, total), claim, -1)]);
         }
     };
     claim(span_claim(name), (0.0, total));
@@ -124,7 +124,9 @@ type Spans<'a> = Vec<'a, (f64, f64)>;
 /// When each item began and ended, in milliseconds since the trace's start.
 pub fn spans<'a>(start: Option<u32>, total: f64, items: &[Item], arena: &'a Bump) -> Spans<'a> {
     let mut spans = by_clock(start, total, items, arena).unwrap_or_else(|| end_to_end(items, arena));
-    trim_nested(items, &mut spans, arena);
+    if items.iter().any(|item| item.is_nested) {
+        trim_nested(items, &mut spans, arena);
+    }
     spans
 }
 
@@ -146,7 +148,7 @@ fn by_clock<'a>(start: Option<u32>, total: f64, items: &[Item], arena: &'a Bump)
 
 /// Places each item after the one before it, and a nested trace's first item at its start.
 fn end_to_end<'a>(items: &[Item], arena: &'a Bump) -> Spans<'a> {
-    let mut next_at_depth = bumpalo::vec![in arena; 0.0];
+    let mut next_at_depth = Vec::with_capacity_in(items.len() + 1, arena);
     let place = |item: &Item| {
         let (depth, duration) = (item.depth as usize, item.duration.unwrap_or(0.0).max(0.0));
         next_at_depth.resize(depth + 1, 0.0);
@@ -161,7 +163,7 @@ fn end_to_end<'a>(items: &[Item], arena: &'a Bump) -> Spans<'a> {
 /// Moves each nested trace's end back to where it can really have been: its closing step, or the start of the
 /// item after it, whose duration is counted from there.
 fn trim_nested(items: &[Item], spans: &mut Spans, arena: &Bump) {
-    let mut open: Vec<usize> = Vec::new_in(arena);
+    let mut open: Vec<usize> = Vec::with_capacity_in(items.len(), arena);
     for next in 0..=items.len() {
         let sibling = items.get(next);
         while let Some(nested) = open.pop() {
@@ -204,7 +206,10 @@ fn sweep(edges: &mut [(f64, Claim, i32)]) -> Shares {
         last = at;
     }
     // Back to whole nanoseconds, which the subtractions may have left.
-    let of = |claims: &[Claim]| (claims.iter().map(|claim| time[*claim as usize]).sum::<f64>() * 1e6).round() / 1e6;
+    let of = |claims: &[Claim]| match claims.iter().map(|claim| time[*claim as usize]).sum::<f64>() {
+        0.0 => 0.0,
+        sum => (sum * 1e6).round() / 1e6,
+    };
     Shares {
         storage: of(&[Claim::Storage, Claim::Etcd]),
         webhook: of(&[Claim::Webhook]),

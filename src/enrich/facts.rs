@@ -103,6 +103,8 @@ pub struct TraceFacts<'a> {
     pub steps: &'a mut [Item<'a>],
     pub slowest_step: Option<(&'a str, f64)>,
     pub shares: Option<Shares>,
+    /// How many its text has.
+    pub newlines: usize,
 }
 
 impl<'a> Facts<'a> {

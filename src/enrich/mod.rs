@@ -74,7 +74,7 @@ impl<'a> Reading<'a> {
         let text = if entry.start == Start::Json { whole } else { self.capped(whole) };
         match entry.start {
             Start::Header(header) => {
-                *anchor = self.header_entry(&header, text).or(*anchor);
+                *anchor = self.header_entry(&header, text, entry.trace_id).or(*anchor);
                 self.facts.basics.time = calendar.place(&header.stamp, anchor, entry.seconds);
             }
             Start::Json => self.json_entry(text)?,
@@ -98,11 +98,11 @@ impl<'a> Reading<'a> {
 
     /// Returns the entry's own date, if it is a trace.
     #[inline]
-    fn header_entry(&mut self, header: &Header, text: &'a str) -> Option<i64> {
+    fn header_entry(&mut self, header: &Header, text: &'a str, trace_id: Option<u64>) -> Option<i64> {
         self.facts.basics = Basics::of(header, text);
         self.evidence.is_error = matches!(header.severity, Severity::Error | Severity::Fatal);
         let message = self.facts.basics.message;
-        if let Some(id) = crate::parse::trace::starts(message.as_bytes()) {
+        if let Some(id) = trace_id {
             return self.trace(message, id, true);
         }
         match structured::parse(message, self.arena) {

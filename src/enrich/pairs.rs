@@ -15,8 +15,9 @@ const MAX_READ: usize = 1024;
 impl<'a> Reading<'a> {
     pub(super) fn pairs(&mut self, pairs: impl Iterator<Item = (&'a str, &'a str)>) {
         let arena = self.arena;
-        let pairs = pairs.take(MAX_READ).map(|(key, value)| (key, json::reference(value, arena).unwrap_or(value)));
-        let pairs = Vec::from_iter_in(pairs, arena);
+        let read = pairs.take(MAX_READ).map(|(key, value)| (key, json::reference(value, arena).unwrap_or(value)));
+        let mut pairs = Vec::with_capacity_in(16, arena);
+        read.for_each(|pair| pairs.push(pair));
         if pairs.is_empty() {
             return self.prose(self.facts.basics.message);
         }

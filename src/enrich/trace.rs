@@ -14,7 +14,8 @@ impl<'a> Reading<'a> {
     pub(super) fn trace(&mut self, text: &'a str, id: u64, has_head: bool) -> Option<i64> {
         let trace = trace::parse(text, id, has_head, self.arena);
         let steps = trace.items.into_bump_slice_mut();
-        let mut found = TraceFacts { id, slowest_step: slowest(steps), ..TraceFacts::default() };
+        let mut found =
+            TraceFacts { id, slowest_step: slowest(steps), newlines: trace.newlines, ..TraceFacts::default() };
         (self.facts.basics.kind, self.facts.latency_ms) = (Kind::Trace, trace.total);
         self.facts.needs_text |= trace.has_leftover;
         if let Some(head) = &trace.head {
@@ -36,26 +37,20 @@ impl<'a> Reading<'a> {
 
     fn request_fields(&mut self, head: &Head<'a>) {
         let (operation, path) = cut(head.name, b' ').unwrap_or((head.name, ""));
-        let Some(fields) = trace_fields::of_request(head.fields, self.arena) else {
-            self.facts.needs_text = true;
-            return;
-        };
         let (mut method, mut named) = (Method::parse(operation), Request::default());
-        self.facts.url = path;
-        self.facts.kv.reserve(4);
-        for (key, value) in fields {
-            match key {
-                "verb" if value == "WATCH" => method = Some(Method::Watch),
-                "verb" if Method::parse(value).is_some() => {}
-                "resource" => named.resource = value,
-                "subresource" => named.subresource = value,
-                "api-group" => named.api_group = value,
-                "api-version" => named.api_version = value,
-                "namespace" => named.namespace = value,
-                "name" => named.name = value,
-                "accept" | "protocol" | "scope" => limits::add_clean_pair(&mut self.facts, key, value, self.arena),
-                _ => self.common_field(key, value),
-            }
+        if let Some(usual) = trace_fields::Usual::of(head.fields) {
+            self.facts.kv = bumpalo::collections::Vec::with_capacity_in(4, self.arena);
+            usual.for_each(
+                #[inline(always)]
+                |key, value| self.request_field(key, value, &mut method, &mut named),
+            );
+        } else {
+            let Some(fields) = trace_fields::of_request(head.fields, self.arena) else {
+                self.facts.needs_text = true;
+                return;
+            };
+            self.facts.url = path;
+            fields.into_iter().for_each(|(key, value)| self.request_field(key, value, &mut method, &mut named));
         }
         let request = Request::from_path(method, self.facts.url);
         self.facts.request = match (request.resource, request.name) {
@@ -67,6 +62,22 @@ impl<'a> Reading<'a> {
             (_, "") => Request { name: named.name, ..request },
             _ => request,
         };
+    }
+
+    #[inline(always)]
+    fn request_field(&mut self, key: &'a str, value: &'a str, method: &mut Option<Method>, named: &mut Request<'a>) {
+        match key {
+            "verb" if value == "WATCH" => *method = Some(Method::Watch),
+            "verb" if Method::parse(value).is_some() => {}
+            "resource" => named.resource = value,
+            "subresource" => named.subresource = value,
+            "api-group" => named.api_group = value,
+            "api-version" => named.api_version = value,
+            "namespace" => named.namespace = value,
+            "name" => named.name = value,
+            "accept" | "protocol" | "scope" => limits::add_clean_pair(&mut self.facts, key, value, self.arena),
+            _ => self.common_field(key, value),
+        }
     }
 
     fn other_fields(&mut self, head: &Head<'a>, kind: TraceKind) {

@@ -1,6 +1,6 @@
 //! Sending entries off before a line has ended them: at the end of a call, on a timeout, or over a limit.
 
-use super::entry::State;
+use super::entry::{Entry, State};
 use super::{Call, Merger, Sink, Slot, Stream, StreamId};
 use crate::config::{Config, Hold};
 use crate::stats::Reason;
@@ -148,6 +148,12 @@ impl Merger {
     #[inline]
     pub fn is_over_limit(&self, config: &Config) -> bool {
         self.held_bytes > config.max_held_bytes || self.has_too_many_streams(config)
+    }
+
+    /// Whether one more entry of this many bytes could be held with nothing having to leave.
+    #[inline]
+    pub fn has_room(&self, bytes: usize, config: &Config) -> bool {
+        self.held_bytes + size_of::<Entry>() + bytes <= config.max_held_bytes
     }
 
     #[inline]

@@ -56,7 +56,6 @@ pub struct Stream {
 pub struct Opening<'a> {
     /// The last date that the stream itself gave.
     pub anchor: &'a mut Option<i64>,
-    /// A line with one of their ids is the stream's own business.
     pub traces: &'a Traces,
 }
 

@@ -26,6 +26,11 @@ impl Traces {
         Some(&self.entries[self.position(id)?])
     }
 
+    /// Whether a new trace with this id would leave the others as they are.
+    pub fn has_room_for(&self, id: u64) -> bool {
+        self.held < MAX_OPEN && self.position(id).is_none()
+    }
+
     pub fn held(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().map(|entry| &**entry).filter(|entry| entry.is_held())
     }

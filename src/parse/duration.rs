@@ -1,17 +1,28 @@
 //! Go durations: `79.5µs`, `1m35.25s`.
 
-use crate::text::{billionths, leading_number};
+use crate::text::{billionths, leading_number, number};
 
 const BILLION: u64 = 1_000_000_000;
 
 /// The duration in milliseconds. Whole nanoseconds are added up first, so `537.954305ms` is exactly 537.954305.
 #[inline(always)]
 pub fn millis(text: &str) -> Option<f64> {
-    // Traces print most of theirs in whole milliseconds.
-    match leading_number(text.as_bytes()) {
-        Some((whole @ ..BILLION, b"ms")) => Some(f64::from(whole as u32)),
-        _ => of_any_form(text),
-    }
+    // Traces print most of theirs in whole milliseconds, and the rest with one unit.
+    let (whole, unit, fraction) = match leading_number(text.as_bytes()) {
+        Some((whole @ ..BILLION, b"ms")) => return Some(f64::from(whole as u32)),
+        Some((whole @ ..BILLION, [b'.', fraction @ .., b'm', b's'])) => (whole, 6, fraction),
+        Some((whole @ ..BILLION, [b'.', fraction @ .., b's'])) => (whole, 9, fraction),
+        _ => return of_any_form(text),
+    };
+    with_fraction(whole, fraction, unit).or_else(|| of_any_form(text))
+}
+
+/// `places` is how many digits of a fraction make nanoseconds.
+#[inline(never)]
+fn with_fraction(whole: u64, fraction: &[u8], places: usize) -> Option<f64> {
+    const POWERS: [u64; 10] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, BILLION];
+    let nanos = whole * POWERS[places] + number(fraction)?.checked_mul(POWERS[places.checked_sub(fraction.len())?])?;
+    Some(nanos as i64 as f64 / 1e6)
 }
 
 fn of_any_form(text: &str) -> Option<f64> {
@@ -52,7 +63,14 @@ fn of_any_form(text: &str) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use super::millis;
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn the_usual_forms_are_read_as_any_would_be(text in r"[0-9]{1,11}(\.[0-9]{0,10})?(ms|s|m1s|µs)") {
+            assert_eq!(millis(&text), of_any_form(&text));
+        }
+    }
 
     #[test]
     fn every_unit_is_read_exactly() {

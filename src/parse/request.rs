@@ -4,7 +4,7 @@
 
 use super::quote::hex;
 use crate::scan;
-use crate::text::{cut, lossy};
+use crate::text::{cut, lossy, run};
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
 
@@ -108,15 +108,15 @@ impl<'a> Request<'a> {
     }
 
     fn read_path(&mut self, path: &'a str) -> Option<()> {
-        let path = path.trim_matches('/');
+        let bytes = path.as_bytes();
+        let end = bytes.iter().rposition(|byte| *byte != b'/')? + 1;
+        let path = &path[run(bytes, |byte| byte == b'/')..end];
         // No part after these can matter.
         let (mut parts, mut count, mut start) = ([""; 9], 0, 0);
-        for slash in scan::all(path.as_bytes(), |block| block.equals(b'/')) {
-            let Some(part) = parts.get_mut(count) else { break };
-            (*part, count, start) = (&path[start..slash], count + 1, slash + 1);
-        }
-        if let Some(part) = parts.get_mut(count) {
-            (*part, count) = (&path[start..], count + 1);
+        let mut slashes = scan::all(path.as_bytes(), |block| block.equals(b'/'));
+        while count < parts.len() && start <= path.len() {
+            let slash = slashes.next().unwrap_or(path.len());
+            (parts[count], count, start) = (&path[start..slash], count + 1, slash + 1);
         }
         let mut parts = parts[..count].iter().copied();
         let mut next = || parts.next();

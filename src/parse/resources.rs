@@ -1,6 +1,7 @@
 //! Built-in resources, and the other names that logs give them: kinds, Go types and storage keys.
 
 use super::request::Request;
+use crate::scan;
 use crate::text::{cut, rcut};
 use once_cell::sync::Lazy;
 
@@ -100,7 +101,9 @@ impl Resource {
             let longest = RESOURCES.iter().map(|resource| resource.kind.len()).max().unwrap_or(0);
             (0..=longest).map(|length| RESOURCES.iter().filter(|r| r.kind.len() == length).collect()).collect()
         });
-        BY_LENGTH.get(kind.len())?.iter().copied().find(|resource| resource.kind.eq_ignore_ascii_case(kind))
+        let first = kind.as_bytes().first()?.to_ascii_lowercase();
+        let is_it = |known: &str| known.as_bytes()[0] == first && known.eq_ignore_ascii_case(kind);
+        BY_LENGTH.get(kind.len())?.iter().copied().find(|resource| is_it(resource.kind))
     }
 
     fn of_plural(plural: &str) -> Option<&'static Self> {
@@ -110,7 +113,8 @@ impl Resource {
     /// The request fields for `namespace/name`, or for `name` if the resource has no namespaces.
     pub fn object<'a>(&self, reference: &'a str) -> Option<Request<'a>> {
         let (namespace, name) = if self.is_namespaced { cut(reference, b'/')? } else { ("", reference) };
-        let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.:_".contains(&byte));
+        let is_odd = |block: scan::Block| !(block.word_bytes() | block.equals(b'.') | block.equals(b':'));
+        let is_name = |text: &str| scan::first(text.as_bytes(), 0, is_odd).is_none();
         (!name.is_empty() && is_name(namespace) && is_name(name)).then(|| Request {
             resource: self.plural,
             api_group: self.group,

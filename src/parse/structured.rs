@@ -1,10 +1,10 @@
 //! Structured messages: `"message" key="quoted" key=bare key=<` and a block of lines up to ` >`.
 
 use super::quote;
+use crate::scan::{self, Block};
 use crate::text::{cut, run, split, until};
 use bumpalo::Bump;
 use bumpalo::collections::String;
-use memchr::memchr_iter;
 
 const MAX_KEY: usize = 256;
 
@@ -32,8 +32,9 @@ fn starts_pairs(text: &[u8]) -> bool {
     match text {
         _ if after_blank(text).is_some() => true,
         [b' ', rest @ ..] => {
-            let length = run(rest, |byte| is_key_byte(byte) || byte == b' ');
-            length > 0 && rest.get(length) == Some(&b'=') && memchr_iter(b' ', &rest[..length]).count() < 3
+            let length = scan::first(rest, 0, |block| !(key_bytes(block) | block.equals(b' '))).unwrap_or(rest.len());
+            let spaces = || scan::all(&rest[..length], |block| block.equals(b' ')).count();
+            length > 0 && rest.get(length) == Some(&b'=') && (length < 3 || spaces() < 3)
         }
         _ => false,
     }
@@ -49,8 +50,9 @@ fn after_blank(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
-fn is_key_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | 0x80..)
+#[inline(always)]
+fn key_bytes(block: Block) -> u32 {
+    block.word_bytes() | block.within(b'.', b'/') | block.beyond_ascii()
 }
 
 /// Whether a line of pairs ends by opening a block.
@@ -76,7 +78,7 @@ impl<'a> Iterator for Pairs<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let text = self.rest.strip_prefix(' ')?;
-        let length = run(text.as_bytes(), |byte| byte != b'=' && byte != b'\n');
+        let length = scan::first(text.as_bytes(), 0, |block| block.equals(b'=') | block.equals(b'\n'))?;
         let (key, text) = (&text[..length], text[length..].strip_prefix('=').filter(|_| length <= MAX_KEY)?);
         let (value, rest) = match text.as_bytes() {
             [b'"', ..] => {
@@ -165,7 +167,7 @@ fn ends_value(value: &[u8], rest: &[u8]) -> bool {
     if rest.starts_with(b" m=+") || rest.starts_with(b" m=-") {
         return false;
     }
-    let word = run(&rest[1..], is_key_byte);
+    let word = scan::first(&rest[1..], 0, |block| !key_bytes(block)).unwrap_or(0);
     if word > 0 && rest.get(word + 1) == Some(&b'=') {
         return true;
     }

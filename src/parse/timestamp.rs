@@ -4,8 +4,7 @@ use crate::text::{billionths, number, starts_like, two_digits};
 use jiff::civil::{Date, Time};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
-const MONTHS: [&[u8; 3]; 12] =
-    [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
+const MONTHS: &[[u8; 3]] = b"JanFebMarAprMayJunJulAugSepOctNovDec".as_chunks().0;
 
 /// An instant, and how many bytes spelled it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,26 +62,32 @@ fn offset(zone: &[u8]) -> Option<(i64, &[u8])> {
 /// Midnight UTC of the `2026-05-11` that starts `text`, in Unix seconds.
 #[inline]
 pub fn iso_date(text: &[u8]) -> Option<i64> {
-    starts_like(text, b"0000-00-00").then(|| midnight(&text[..4], two_digits(text, 5), two_digits(text, 8)))?
+    starts_like(text, b"0000-00-00").then(|| midnight(text, two_digits(text, 5), two_digits(text, 8)))?
 }
 
 /// Midnight UTC of the `11-May-2026` that starts `text`, in Unix seconds.
+#[inline]
 pub fn named_date(text: &[u8]) -> Option<i64> {
-    let [_, _, b'-', a, b, c, b'-', year @ ..] = text.get(..11)? else { return None };
-    let month = MONTHS.iter().position(|name| **name == [*a, *b, *c])?;
-    midnight(year, month as u8 + 1, number(&text[..2])? as u8)
+    let [d0, d1, b'-', a, b, c, b'-', y0, y1, y2, y3] = *text.first_chunk()? else { return None };
+    let month = MONTHS.iter().position(|name| *name == [a, b, c])?;
+    let digits = [y0, y1, y2, y3, b'0', b'0', d0, d1];
+    starts_like(&digits, b"00000000").then(|| midnight(&digits, month as u8 + 1, two_digits(&digits, 6)))?
 }
 
-#[inline]
+/// `year` starts with four digits.
+#[inline(always)]
 fn midnight(year: &[u8], month: u8, day: u8) -> Option<i64> {
-    Some(Date::new(number(year)? as i16, month as i8, day as i8).ok()?.duration_since(EPOCH).as_secs())
+    let year = i16::from(two_digits(year, 0)) * 100 + i16::from(two_digits(year, 2));
+    Some(Date::new(year, month as i8, day as i8).ok()?.duration_since(EPOCH).as_secs())
 }
 
 /// Milliseconds since midnight of the `05:40:04.272` that starts `text`.
+#[inline]
 pub fn time_of_day(text: &[u8]) -> Option<u32> {
-    let pair = |at| u32::from(two_digits(text, at));
-    starts_like(text, b"00:00:00.000")
-        .then(|| ((pair(0) * 60 + pair(3)) * 60 + pair(6)) * 1000 + pair(9) * 10 + u32::from(text[11] - b'0'))
+    let text = text.first_chunk::<12>().filter(|text| starts_like(*text, b"00:00:00.000"))?;
+    let digit = |at: usize| u32::from(text[at] & 0x0f);
+    let pair = |at| digit(at) * 10 + digit(at + 1);
+    Some(((pair(0) * 60 + pair(3)) * 60 + pair(6)) * 1000 + pair(9) * 10 + digit(11))
 }
 
 #[cfg(test)]

@@ -61,6 +61,7 @@ pub struct Trace<'a> {
     pub items: Vec<'a, Item<'a>>,
     /// Some text fitted no grammar.
     pub has_leftover: bool,
+    pub newlines: usize,
 }
 
 /// The id in a leading `Trace[id]:`, and what follows it.
@@ -117,17 +118,17 @@ pub fn is_end_body(body: &[u8]) -> bool {
     body.ends_with(b" END") && after_end(body).is_some_and(<[u8]>::is_empty)
 }
 
-/// Parses a trace from its first mark on. Without `has_head` the text is a run of later lines.
+/// Parses a trace from its first mark on. With `has_head` it [`starts`] trace `id`; without, it is a run of later lines.
 pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Trace<'a> {
     let items = Vec::with_capacity_in(4, arena);
-    let mut trace = Trace { head: None, total: None, items, has_leftover: false };
-    let (bytes, own_mark) = (text.as_bytes(), mark_of(id, text, arena));
+    let mut trace = Trace { head: None, total: None, items, has_leftover: false, newlines: 0 };
+    let (bytes, own_mark) = (text.as_bytes(), mark_of(id, text, has_head, arena));
     let is_own = |at: usize| bytes.get(at..at + own_mark.len()).is_some_and(|found| is_equal(found, own_mark));
     let mut newlines = memchr_iter(b'\n', bytes);
     let (mut start, mut depth, mut is_old) = (0, 0, false);
     while start <= text.len() {
         let end = loop {
-            match newlines.next() {
+            match newlines.next().inspect(|_| trace.newlines += 1) {
                 Some(at) if !is_own(at + 1) => {}
                 end => break end.unwrap_or(text.len()),
             }
@@ -143,7 +144,11 @@ pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Tra
 }
 
 /// `Trace[id]:`, with which `text` nearly always starts.
-fn mark_of<'a>(id: u64, text: &'a str, arena: &'a Bump) -> &'a [u8] {
+#[inline(always)]
+fn mark_of<'a>(id: u64, text: &'a str, has_head: bool, arena: &'a Bump) -> &'a [u8] {
+    if has_head && let Some(colon) = scan::find(text.as_bytes(), b':') {
+        return &text.as_bytes()[..=colon];
+    }
     match mark(text.as_bytes()) {
         Some((found, rest)) if found == id => &text.as_bytes()[..text.len() - rest.len()],
         _ => bumpalo::format!(in arena, "Trace[{}]:", id).into_bump_str().as_bytes(),
@@ -155,7 +160,10 @@ impl<'a> Trace<'a> {
     fn read_head(&mut self, text: &'a str, arena: &'a Bump) -> bool {
         let (name, rest) = quote::quoted(text, arena).unwrap_or((text.trim_start_matches('"'), ""));
         let mut head = Head { name, ..Head::default() };
-        let timed = rsplit(rest, "(total time: ").and_then(|(before, after)| Some((before, split(after, "):")?)));
+        let timed = rsplit(rest, "(total time: ").and_then(|(before, after)| {
+            let total = cut(after, b')').and_then(|(total, after)| Some((total, after.strip_prefix(':')?)));
+            Some((before, total.or_else(|| split(after, "):"))?))
+        });
         let mut is_old = false;
         if let Some((before, (total, after))) = timed {
             let before = before.trim_ascii_end();
@@ -187,7 +195,7 @@ impl<'a> Trace<'a> {
             _ => return self.read_old_step(text, is_old),
         };
         let (name, rest) = quote::quoted(text, arena)?;
-        let open = rest.trim_end_matches(']');
+        let open = &rest[..rest.len() - rest.bytes().rev().take_while(|byte| *byte == b']').count()];
         let (fields, duration, when, closed) = match timing(open) {
             Some((fields, duration, when)) => (fields, Some(duration), When::TimeOfDay(when), rest.len() - open.len()),
             None => (rest, None, When::Unknown, 0),
@@ -223,15 +231,22 @@ impl<'a> Trace<'a> {
 }
 
 /// Splits `fields 4997ms (05:40:09.272)`.
+#[inline(always)]
 fn timing(text: &str) -> Option<(&str, f64, u32)> {
-    let (rest, clock) = text.split_at_checked(text.len().checked_sub(CLOCK_LENGTH)?)?;
-    let when = timestamp::time_of_day(clock.strip_prefix(" (")?.strip_suffix(')')?.as_bytes())?;
-    let (fields, duration) = rcut(rest, b' ')?;
+    let (rest, [b' ', b'(', clock @ .., b')']) = text.as_bytes().split_last_chunk::<CLOCK_LENGTH>()? else {
+        return None;
+    };
+    let when = timestamp::time_of_day(clock)?;
+    let (fields, duration) = rcut(&text[..rest.len()], b' ')?;
     Some((fields, duration::millis(duration)?, when))
 }
 
 /// Splits a step's fields from its error, which is always the last of them.
+#[inline]
 fn split_error(fields: &str) -> (&str, &str) {
+    if fields.is_empty() {
+        return ("", "");
+    }
     let (mut commas, mut at) = (scan::all(fields.as_bytes(), |block| block.equals(b',')), 0);
     loop {
         if let Some(error) = fields[at..].strip_prefix("err:").or_else(|| fields[at..].strip_prefix("error:")) {

@@ -26,45 +26,58 @@ struct Mark<'a> {
     is_plain: bool,
 }
 
-/// The fields of a request trace. `None` if a client's text makes them ambiguous.
-pub fn of_request<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
-    in_usual_order(text, arena).or_else(|| in_any_order(text, arena))
+/// The values of a request trace in the order of 1.26 and later, where nothing else in the text looks like a field.
+/// They are what [`of_request`] would give, and an absent one is empty.
+pub struct Usual<'a>([&'a str; KEYS.len()]);
+
+const KEYS: [&str; 14] = [
+    "accept",
+    "audit-id",
+    "client",
+    "api-group",
+    "api-version",
+    "name",
+    "subresource",
+    "namespace",
+    "protocol",
+    "resource",
+    "scope",
+    "url",
+    "user-agent",
+    "verb",
+];
+
+/// Repeats a statement. Each copy has a constant key, which takes an instruction or two to compare.
+macro_rules! for_each {
+    ($name:ident in [$($index:literal),*] $body:block) => { $({ let $name: usize = $index; $body })* };
 }
 
-/// The fields of 1.26 and later, if nothing else in the text looks like one.
-#[inline(always)]
-fn in_usual_order<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
-    let (bytes, mut fields) = (text.as_bytes(), Vec::with_capacity_in(14, arena));
-    let (mut commas, mut start) = (scan::all(bytes, |block| block.equals(b',')), 0);
-    // The key is a constant in each copy, which makes comparing it one or two instructions.
-    macro_rules! field {
-        ($key:literal, $has_commas:literal) => {
-            bytes.get(start..)?.starts_with(concat!($key, ":").as_bytes()).then_some(())?;
-            let mut end = commas.next().unwrap_or(bytes.len());
-            while $has_commas && end < bytes.len() && !could_be_next(&bytes[end + 1..]) {
-                end = commas.next().unwrap_or(bytes.len());
+impl<'a> Usual<'a> {
+    #[inline(never)]
+    pub fn of(text: &'a str) -> Option<Self> {
+        let (bytes, mut values) = (text.as_bytes(), [""; KEYS.len()]);
+        let (mut commas, mut start) = (scan::all(bytes, |block| block.equals(b',')), 0);
+        let mut is_newest = true;
+        for_each!(index in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13] {
+            let key = KEYS[index];
+            is_newest &= key != "api-group" || bytes.get(start) == Some(&b'a');
+            if is_newest || !(3..8).contains(&index) {
+                bytes.get(start..)?.strip_prefix(key.as_bytes())?.strip_prefix(b":")?;
+                let mut end = commas.next().unwrap_or(bytes.len());
+                while matches!(key, "accept" | "user-agent") && end < bytes.len() && !could_be_next(&bytes[end + 1..]) {
+                    end = commas.next().unwrap_or(bytes.len());
+                }
+                (values[index], start) = (&text[start + key.len() + 1..end], end + 1);
             }
-            fields.push(($key, text.get(start + $key.len() + 1..end)?));
-            start = end + 1;
-        };
+        });
+        (start > bytes.len()).then_some(Self(values))
     }
-    field!("accept", true);
-    field!("audit-id", false);
-    field!("client", false);
-    if bytes.get(start) == Some(&b'a') {
-        field!("api-group", false);
-        field!("api-version", false);
-        field!("name", false);
-        field!("subresource", false);
-        field!("namespace", false);
+
+    /// Gives `take` each key and its value.
+    #[inline(always)]
+    pub fn for_each(&self, mut take: impl FnMut(&'a str, &'a str)) {
+        for_each!(index in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13] { take(KEYS[index], self.0[index]) });
     }
-    field!("protocol", false);
-    field!("resource", false);
-    field!("scope", false);
-    field!("url", false);
-    field!("user-agent", true);
-    field!("verb", false);
-    (start > bytes.len()).then_some(fields)
 }
 
 /// Whether a key starts `rest`. The two that can follow a value with commas are tried first.
@@ -79,8 +92,8 @@ fn key_length(rest: &[u8]) -> Option<usize> {
     scan::first(rest, 0, |block| !(block.word_bytes() | block.equals(b'.'))).filter(|end| rest[*end] == b':')
 }
 
-#[inline(never)]
-fn in_any_order<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
+/// The fields of a request trace. `None` if a client's text makes them ambiguous.
+pub fn of_request<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
     let mut marks = marks(text, arena);
     let kept = match marks.first().map(|mark| mark.key) {
         Some("accept") => newer_order(&marks),
@@ -213,23 +226,6 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    const KEYS: [&str; 14] = [
-        "accept",
-        "audit-id",
-        "client",
-        "api-group",
-        "api-version",
-        "name",
-        "subresource",
-        "namespace",
-        "protocol",
-        "resource",
-        "scope",
-        "url",
-        "user-agent",
-        "verb",
-    ];
-
     proptest! {
         #[test]
         fn the_usual_order_is_read_as_any_would_be(
@@ -241,10 +237,13 @@ mod tests {
         ) {
             let pairs = KEYS.iter().zip(&values).enumerate().filter(|(index, _)| is_newest || !(3..8).contains(index));
             let text = pairs.map(|(_, (key, value))| format!("{key}:{value}")).collect::<std::vec::Vec<_>>().join(",");
+            let Some(Usual(usual)) = Usual::of(&text) else {
+                prop_assert!(values.iter().any(|value| value.contains(',')));
+                return Ok(());
+            };
             let arena = Bump::new();
-            let usual = in_usual_order(&text, &arena);
-            prop_assert!(usual.is_some() || values.iter().any(|value| value.contains(',')));
-            prop_assert_eq!(usual.or(in_any_order(&text, &arena)), in_any_order(&text, &arena));
+            let any = of_request(&text, &arena).unwrap().into_iter().filter(|(_, value)| !value.is_empty());
+            prop_assert!(any.eq(KEYS.into_iter().zip(usual).filter(|(_, value)| !value.is_empty())), "{text}");
         }
     }
 }

@@ -25,6 +25,17 @@ fn a_panic_in_a_run_of_ordinary_lines_loses_and_doubles_none() {
 }
 
 #[test]
+fn a_panic_in_a_trace_in_a_run_loses_and_doubles_no_line() {
+    let (mut harness, [head, step, end]) = (Harness::new(&[]), trace(1));
+    let (before, fault) = (klog('I', "a"), format!("{step} INJECT-PANIC:merge"));
+    let lines = [&before, &trace(2)[0], &trace(2)[2], &head, &fault, &end, &before].map(String::clone);
+    let records = harness.call(&lines);
+    assert_eq!(texts(&records).join("\n"), lines.join("\n"));
+    all_have(&records[..3], json!([{"message": "a"}, {"latency_ms": 600.5}, null]));
+    assert_eq!(harness.engine.stats().panics, 1);
+}
+
+#[test]
 fn a_panic_while_merging_returns_all_that_was_held_and_the_rest_of_the_chunk() {
     let (mut harness, [head, step, end]) = (Harness::new(&[]), trace(1));
     harness.process("other", &chunk([&trace(2)[0]]));

@@ -26,6 +26,22 @@ fn each_version_matches_its_snapshot() {
 }
 
 #[test]
+fn a_log_in_one_call_gives_the_bytes_that_it_gives_line_by_line() {
+    for path in [fixtures("versions"), fixtures("shapes"), vec![project("tests/fixtures/apiserver-start.log")]].concat()
+    {
+        for (envelope, wrapper, keep) in [("none", "", "off"), ("cri", "2026-12-25T10:00:00.5Z stderr F ", "on")] {
+            let options = [("hold", "all"), ("envelope", envelope), ("keep_original", keep)];
+            let events: Vec<_> =
+                read(&path).lines().map(|line| event(&json!({"log": format!("{wrapper}{line}")}))).collect();
+            let (mut together, mut apart) = (Harness::new(&options), Harness::new(&options));
+            let one_by_one: Vec<_> = events.iter().flat_map(|event| apart.process("tag", event)).collect();
+            assert!(together.finish(&events.concat()) == [one_by_one, apart.drain()].concat(), "{path:?} {envelope}");
+            assert_eq!(together.engine.stats(), apart.engine.stats());
+        }
+    }
+}
+
+#[test]
 fn requests_agree_with_the_audit_log() {
     let mut compared = 0;
     for path in fixtures("versions").iter().filter(|path| path.with_extension("audit.jsonl").exists()) {

@@ -64,12 +64,30 @@ fn options() -> impl Strategy<Value = Vec<(&'static str, &'static str)>> {
     let option =
         |name: &'static str, values: &'static [&'static str]| select(values).prop_map(move |value| (name, value));
     vec![
-        option("envelope", &["auto", "auto", "cri", "none"]),
+        option("envelope", &["auto", "cri", "none"]),
         option("hold", &["open", "all", "none"]),
         option("max_entry_bytes", &["64K", "64K", "150", "7"]),
-        option("max_held_bytes", &["16M", "1K", "1"]),
+        option("max_held_bytes", &["16M", "16M", "5K", "1K", "1"]),
         option("max_streams", &["4096", "2", "1"]),
         option("split_joined", &["auto", "on", "off"]),
+    ]
+}
+
+/// The records of an entry that is usually whole, and may be followed by a line that spoils it.
+fn entry() -> impl Strategy<Value = Vec<String>> {
+    let ordinary = r"[IWE](0101|0511|1130|0230) 05:40:[06]9\.000001       1 (handler|a)\.go:[12]\] [a-zµ]{0,70}( EOF)?";
+    let trace = (select(&LINES[5..7]), select(&["", "\nclient", "\nTrace[1]: [1s] [1s] END"][..]), 0..3usize).prop_map(
+        |(head, more, steps)| {
+            let (step, end) = if head.contains("Trace[1]") { (LINES[7], LINES[8]) } else { (LINES[9], LINES[10]) };
+            let steps = (0..steps).map(|index| format!("{step}{}", if index == 1 { more } else { "" }));
+            [head.into()].into_iter().chain(steps).chain([end.into()]).collect()
+        },
+    );
+    prop_oneof![
+        4 => ordinary.prop_map(|line| vec![line]),
+        3 => trace,
+        2 => select(LINES).prop_map(|line| vec![line.into()]),
+        1 => prop::collection::vec(select(LINES), 2..4).prop_map(|merged| vec![merged.join("\n")]),
     ]
 }
 
@@ -141,7 +159,9 @@ proptest! {
     #[test]
     fn filtering_twice_changes_nothing(envelope in select(&["none", "cri", "auto"][..]), keep in select(&["on", "off"][..]), steps in steps(&["a"])) {
         let options = [("envelope", envelope), ("keep_original", keep), ("hold", "all")];
-        let once = all_events(play(&options, &steps.into_iter().map(|step| Step { pause: None, ..step }).collect::<Vec<_>>()));
+        // An enriched record no longer shows its prefix, so it cannot part a panic from a later stack by that writer.
+        let steps = steps.into_iter().filter(|step| !(step.wrapper.starts_with("May") && step.line.starts_with("goroutine")));
+        let once = all_events(play(&options, &steps.map(|step| Step { pause: None, ..step }).collect::<Vec<_>>()));
         // A line that may start a crash waits, so other writers' lines can pass it.
         let by_writer = |events: &[u8]| {
             let mut records = bodies(events);
@@ -189,21 +209,22 @@ proptest! {
     }
 
     #[test]
-    fn a_run_of_ordinary_lines_gives_what_they_give_one_by_one(
-        lines in prop::collection::vec((
-            prop_oneof![4 => Just(""), 1 => select(WRAPPERS)],
-            prop_oneof![3 => "[IW](0101|0511|1130) 05:40:09\\.000001       1 a\\.go:1\\] [a-z]{0,40}", 1 => select(LINES).prop_map(String::from)],
-            0..2u32,
-        ), 0..30),
+    fn a_run_of_entries_gives_what_their_lines_give_one_by_one(
+        entries in prop::collection::vec((entry(), prop::option::weighted(0.1, (select(WRAPPERS), 0..3usize)), 0..2u32), 0..30),
         usual in select(&WRAPPERS[2..4]),
-        options in options(),
+        // A record's keys are sorted, and a run takes only records that end with their text.
+        other_key in select(&["a", "file", "klog", "z"][..]),
+        mut options in options(),
         switches in any::<[bool; 2]>(),
     ) {
-        let event = |(wrapper, line, delay): &(&str, String, u32)| {
-            event_at(READ_AT + delay, &json!({"log": format!("{}{line}", if wrapper.is_empty() { usual } else { wrapper })}))
-        };
-        let (events, [keep, set]) = (lines.iter().map(event).collect::<Vec<_>>(), switches.map(|on| if on { "on" } else { "off" }));
-        let mut options: Vec<_> = options.into_iter().filter(|(name, _)| !matches!(*name, "hold" | "max_held_bytes" | "max_streams")).collect();
+        let mut events = Vec::new();
+        for (lines, odd_wrapper, delay) in &entries {
+            for (index, line) in lines.iter().enumerate() {
+                let wrapper = odd_wrapper.filter(|(_, at)| *at == index).map_or(usual, |(wrapper, _)| wrapper);
+                events.push(event_at(READ_AT + delay, &json!({other_key: "x", "log": format!("{wrapper}{line}")})));
+            }
+        }
+        let [keep, set] = switches.map(|on| if on { "on" } else { "off" });
         options.extend([("hold", "all"), ("keep_original", keep), ("set_timestamp", set)]);
         let (mut together, mut apart) = (Harness::new(&options), Harness::new(&options));
         let one_by_one: Vec<_> = events.iter().flat_map(|event| apart.process("tag", event)).collect();
