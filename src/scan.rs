@@ -1,6 +1,7 @@
 //! Looks at sixteen bytes at a time, with the vector instructions that every x86-64 and arm64 machine has.
 //!
-//! Log fields are short, so these are inlined: a call into `memchr` costs more than the search it would do.
+//! Log fields are short, so the first step of a search is inlined: a call into `memchr` costs more than that step.
+//! The rest is not, or the code for one trace would be far larger than the instruction cache.
 
 use wide::{CmpGt, i8x16, u8x16};
 

@@ -55,28 +55,6 @@ pub fn run(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
     bytes.iter().position(|&byte| !test(byte)).unwrap_or(bytes.len())
 }
 
-/// A set of bytes. Looking one up takes no branch.
-pub struct ByteSet([bool; 256]);
-
-impl ByteSet {
-    /// ASCII letters and digits, and `others`.
-    pub const fn alphanumeric_and(mut others: &[u8]) -> Self {
-        let (mut set, mut byte) = ([false; 256], 0u8);
-        while byte < 0x80 {
-            (set[byte as usize], byte) = (byte.is_ascii_alphanumeric(), byte + 1);
-        }
-        while let [byte, rest @ ..] = others {
-            (set[*byte as usize], others) = (true, rest);
-        }
-        Self(set)
-    }
-
-    #[inline(always)]
-    pub fn has(&self, byte: u8) -> bool {
-        self.0[usize::from(byte)]
-    }
-}
-
 /// The value of 1 to 18 decimal digits and nothing else.
 #[inline]
 pub fn number(digits: &[u8]) -> Option<u64> {

@@ -4,7 +4,7 @@ use super::class::Dependency;
 use super::mask::Mask;
 use crate::parse::request::Method;
 use crate::scan;
-use crate::text::{ByteSet, split, until};
+use crate::text::{split, until};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Clue {
@@ -109,8 +109,7 @@ pub fn is_dialled(text: &str, at: usize, mask: &Mask) -> bool {
 
 /// Where the URL starts, if only a scheme and a host come before `at`.
 fn url_start(text: &str, at: usize) -> Option<usize> {
-    static IN_HOST: ByteSet = ByteSet::alphanumeric_and(b".-:[]_");
-    let is_host = |byte: &u8| IN_HOST.has(*byte);
+    let is_host = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b':' | b'[' | b']' | b'_');
     let before = &text[..at - text[..at].bytes().rev().take(MAX_AUTHORITY).take_while(is_host).count()];
     before.strip_suffix("https://").or_else(|| before.strip_suffix("http://")).map(str::len)
 }

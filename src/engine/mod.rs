@@ -2,6 +2,7 @@
 
 mod fault;
 mod intake;
+mod lines;
 mod outbox;
 mod output;
 mod run;

@@ -4,16 +4,16 @@
 //! hand. Whatever is less plain than one line with a header, or a trace with nothing between its lines, ends the
 //! run and is left to the merger.
 
+use super::lines::{Line, Lines};
 use super::sites::Sites;
 use super::writer::{Desk, Writer, own_time, recycle};
 use crate::config::{Config, Envelope, SplitJoined};
 use crate::enrich::{Ordinary, Reading, Start, Text, limits::SMALL};
-use crate::envelope::container;
 use crate::merge::{Merger, Opening};
 use crate::msgpack::Append;
 use crate::output;
-use crate::parse::{header::Header, line, structured, timestamp::Clock, trace};
-use crate::record::{Mould, Record, Shape, Shaped, Wrapper};
+use crate::parse::{header::Header, structured, timestamp::Clock, trace};
+use crate::record::{Mould, Record};
 use crate::scan::{self, Roomy};
 use crate::text::is_equal;
 use memchr::memchr;
@@ -36,45 +36,6 @@ pub struct Kept {
     trace: Vec<u8>,
 }
 
-/// A whole line.
-struct Line<'c> {
-    event: Shaped<'c>,
-    text: &'c [u8],
-    wrapper: Option<Wrapper<'c>>,
-}
-
-impl Line<'_> {
-    /// When it was read.
-    #[inline(always)]
-    fn seconds(&self) -> i64 {
-        self.wrapper.as_ref().map_or(self.event.seconds(), |wrapper| wrapper.seconds).into()
-    }
-}
-
-/// Reads one writer's lines from events of one shape.
-struct Lines<'a, 'c, const IS_CRI: bool> {
-    shape: Shape<'c>,
-    clock: &'a mut Clock,
-    /// Records of one shape have the same keys, so only the envelope's stream can tell their writers apart.
-    writer: Option<&'c [u8]>,
-}
-
-impl<'c, const IS_CRI: bool> Lines<'_, 'c, IS_CRI> {
-    /// The line in the first of `events`.
-    #[inline(always)]
-    fn read(&mut self, events: &'c [u8]) -> Option<Line<'c>> {
-        let event = self.shape.read(events)?;
-        let (mut text, mut wrapper) = (line::trim(event.text), None);
-        if IS_CRI {
-            let unwrapped = container::cri(text, self.clock).filter(|unwrapped| !unwrapped.is_partial)?;
-            let stream = unwrapped.wrapper.stream;
-            is_equal(self.writer.get_or_insert(stream), stream).then_some(())?;
-            (text, wrapper) = (line::trim(unwrapped.text), Some(unwrapped.wrapper));
-        }
-        Some(Line { event, text, wrapper })
-    }
-}
-
 pub struct Run<'a, 'c, const IS_CRI: bool> {
     /// The events that have not been handled.
     rest: &'a mut &'c [u8],
@@ -93,9 +54,9 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
         (clock, kept): (&'a mut Clock, &'a mut Kept),
         out: &mut Writer,
     ) -> Option<Self> {
-        // Half is left for an envelope's keys.
+        // A record's other keys, with an envelope's, count towards the limits too.
         let shape = last.shape.filter(|shape| !last.has_target && shape.len() <= SMALL / 2)?;
-        let mut lines = Lines { shape, clock, writer: None };
+        let mut lines = Lines::new(shape, clock);
         let first = lines.read(rest).filter(|first| !first.event.after.is_empty())?;
         kept.sites.parse(first.text)?;
         kept.mould.fit(last, first.wrapper.as_ref(), &mut out.desk.frame);
@@ -104,7 +65,7 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
 
     /// The envelope's stream, or nothing.
     pub fn writer(&self) -> &'c [u8] {
-        self.lines.writer.unwrap_or_default()
+        self.lines.writer()
     }
 
     /// Takes events off the chunk for as long as it can. What is written for the entry at which that ends, even by
@@ -141,10 +102,9 @@ impl<'a, 'c, const IS_CRI: bool> Run<'a, 'c, IS_CRI> {
             }
             super::fault::strike(line.text, b"merge");
             super::fault::strike(line.text, b"enrich");
-            if let message @ [_, ..] = header.message(line.text)
-                && Ordinary::of(header, Roomy::within(next, line.text), &config.rules).is_some()
-                && let Some(time) = desk.calendar.spell(&stamp, &mut anchor, line.seconds())
-            {
+            if Ordinary::of(header, Roomy::within(next, line.text), &config.rules).is_some() {
+                let message = Some(header.message(line.text)).filter(|message| !message.is_empty())?;
+                let time = desk.calendar.spell(&stamp, &mut anchor, line.seconds())?;
                 let micros = config.set_timestamp.then(|| desk.calendar.place(&stamp, &mut anchor, line.seconds()));
                 let (text, own) = (config.keep_original.then_some(line.text), own_time(micros.flatten(), config));
                 self.kept.mould.write(out, (&line.event, line.wrapper.as_ref()), text, own);

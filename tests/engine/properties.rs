@@ -228,7 +228,9 @@ proptest! {
         options.extend([("hold", "all"), ("keep_original", keep), ("set_timestamp", set)]);
         let (mut together, mut apart) = (Harness::new(&options), Harness::new(&options));
         let one_by_one: Vec<_> = events.iter().flat_map(|event| apart.process("tag", event)).collect();
-        prop_assert_eq!(decode(&together.finish(&events.concat())), decode(&[one_by_one, apart.drain()].concat()));
+        let (got, want) = (together.finish(&events.concat()), [one_by_one, apart.drain()].concat());
+        prop_assert_eq!(decode(&got), decode(&want));
+        prop_assert_eq!(got, want);
         prop_assert_eq!(together.engine.stats(), apart.engine.stats());
     }
 
