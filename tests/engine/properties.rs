@@ -159,9 +159,7 @@ proptest! {
     #[test]
     fn filtering_twice_changes_nothing(envelope in select(&["none", "cri", "auto"][..]), keep in select(&["on", "off"][..]), steps in steps(&["a"])) {
         let options = [("envelope", envelope), ("keep_original", keep), ("hold", "all")];
-        // An enriched record no longer shows its prefix, so it cannot part a panic from a later stack by that writer.
-        let steps = steps.into_iter().filter(|step| !(step.wrapper.starts_with("May") && step.line.starts_with("goroutine")));
-        let once = all_events(play(&options, &steps.map(|step| Step { pause: None, ..step }).collect::<Vec<_>>()));
+        let once = all_events(play(&options, &steps.into_iter().map(|step| Step { pause: None, ..step }).collect::<Vec<_>>()));
         // A line that may start a crash waits, so other writers' lines can pass it.
         let by_writer = |events: &[u8]| {
             let mut records = bodies(events);
