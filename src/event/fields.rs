@@ -44,6 +44,7 @@ impl Fields for Event<'_> {
         visitor.text("source", self.source);
         visitor.text("message", self.message);
         visitor.text("prefix", self.prefix);
+        visitor.text("cluster", self.cluster);
         visitor.text("component", self.component);
         visitor.text("node", self.node);
         visitor.text("path", self.path);
@@ -64,6 +65,8 @@ impl Fields for Event<'_> {
         visitor.text("user", self.user);
         visitor.text("impersonated_user", self.impersonated_user);
         visitor.text("stage", self.stage);
+        visitor.flag("deprecated", self.deprecated.then_some(true));
+        visitor.text("removed_in", self.removed_in);
         visitor.text("member", self.member);
         visitor.integer("request_bytes", self.request_bytes);
         visitor.integer("response_bytes", self.response_bytes);
@@ -88,6 +91,7 @@ impl Fields for Event<'_> {
         visitor.flag("incomplete", self.incomplete.then_some(true));
         visitor.flag("continued", self.continued.then_some(true));
         visitor.flag("truncated", self.truncated.then_some(true));
+        visitor.flag("redacted", self.redacted.then_some(true));
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Event<'a> {
     pub message: &'a str,
     /// What a journal or a log viewer had put before the first line.
     pub prefix: &'a str,
+    /// The cluster that it comes from.
+    pub cluster: &'a str,
     /// The program that logged it, where a banner, a wrapper or the file's place says so.
     pub component: &'a str,
     /// The node that it ran on, where the file's place says so.
@@ -62,6 +64,10 @@ pub struct Event<'a> {
     pub impersonated_user: &'a str,
     /// An audit event's stage, such as `ResponseComplete`.
     pub stage: &'a str,
+    /// The request was for an API version that is deprecated.
+    pub deprecated: bool,
+    /// The Kubernetes release that no longer serves that API version, such as `1.32`.
+    pub removed_in: &'a str,
     /// The id of the etcd member that logged it.
     pub member: &'a str,
     /// The size of a request to etcd.
@@ -103,6 +109,8 @@ pub struct Event<'a> {
     pub continued: bool,
     /// Fields were cut to fit the limits.
     pub truncated: bool,
+    /// A secret was removed from the text.
+    pub redacted: bool,
 }
 
 impl Event<'_> {

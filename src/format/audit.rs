@@ -156,6 +156,11 @@ fn read_annotation<'a>(
         details.mutators.extend(name.filter(|name| !details.mutators.contains(name)));
         return Some(());
     }
+    match key {
+        "k8s.io/deprecated" => return value.text().map(|text| reading.event.deprecated = text == "true"),
+        "k8s.io/removed-release" => return value.text().map(|release| reading.event.removed_in = release),
+        _ => {}
+    }
     let Some(part) = key.strip_prefix("apiserver.latency.k8s.io/") else { return value.skip() };
     let text = value.text()?;
     let spent = duration::millis(text).unwrap_or(0.0).max(0.0);
