@@ -9,7 +9,7 @@
 //! let mut failures = Vec::new();
 //! let mut sink = |event: &Event| failures.push(format!("{} in {}", event.error_class, event.dependency));
 //!
-//! let mut pipeline = Pipeline::new(Config::from_pairs([("formats", "all")])?);
+//! let mut pipeline = Pipeline::new(Config::from_pairs([("node", "cp-1")])?);
 //! pipeline.batch(Source::default(), 0, &mut sink).push(Line::new(line, 1778478011));
 //! pipeline.drain(0, &mut sink);
 //!
@@ -40,15 +40,18 @@
 #![deny(unsafe_code)]
 
 mod classify;
+mod component;
 mod config;
 mod engine;
 mod enrich;
 mod envelope;
 pub mod event;
+mod fault;
 #[cfg(feature = "ffi")]
 #[allow(unsafe_code)]
 mod ffi;
 mod format;
+mod line;
 mod merge;
 #[doc(hidden)]
 pub mod msgpack;
@@ -65,11 +68,11 @@ mod text;
 pub mod vrl;
 
 pub use classify::{RULES, Rule, UserRule};
+pub use component::component_in;
 pub use config::{Config, ConfigError, OPTIONS, OptionInfo};
-pub use engine::{Batch, Frame, Line, Origin, Pipeline, Record, Sink, Source, Wrapper};
-pub use envelope::component::component_in;
+pub use engine::{Batch, Pipeline};
 pub use envelope::export;
 pub use event::Event;
-pub use format::step_spans;
-pub use record::{Engine, Outcome, RestoreError};
+pub use line::{Frame, HostRecord, Line, Origin, Record, Sink, Source, Wrapper};
+pub use record::{Engine, Host, Outcome, RestoreError};
 pub use stats::{Histogram, Stats};

@@ -5,7 +5,7 @@
 use crate::classify::{Evidence, UserRules};
 use crate::envelope::{container, pasted, prefix};
 use crate::parse::{header::Header, structured, timestamp::Clock, trace, trace_fields};
-use crate::{event::LogFormat, format::Formats, merge::Unwrapped};
+use crate::{event::LogFormat, format::Formats, line::Unwrapped};
 use bumpalo::Bump;
 
 /// Holds the arena that the parts share.

@@ -7,14 +7,16 @@
 
 mod value;
 
-use crate::config::Hold;
-use crate::stats::Reason;
-use crate::{Config, Event, Line, OptionInfo, Pipeline, Record, Sink, Source};
+use crate::config::{Config, OptionInfo};
+use crate::engine::Pipeline;
+use crate::event::Event;
+use crate::line::{Line, Record, Sink, Source};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use vrl::compiler::prelude::*;
 
 /// The options that bear on one entry. Each is an optional parameter of the same name.
-const OPTIONS: [&str; 5] = ["timezone", "formats", "envelope", "split_joined", "rules_file"];
+const OPTIONS: [&str; 8] =
+    ["timezone", "formats", "envelope", "split_joined", "rules_file", "redact", "cluster", "node"];
 /// A longer value is refused.
 const MAX_BYTES: usize = 16 << 20;
 /// The entry is at hand whole, so no limit on holding is to cut it.
@@ -24,7 +26,8 @@ const NO_ENTRY: &str = "value is not an entry in any of the formats that are rea
 const SEVERAL: &str = "value holds more than one entry, or lines that are no part of its entry";
 const TOO_LONG: &str = "value is longer than 16 MiB";
 
-/// `parse_klog_entry(value, [timestamp], [timezone], [formats], [envelope], [split_joined], [rules_file])`.
+/// `parse_klog_entry(value, [timestamp], [timezone], [formats], [envelope], [split_joined], [rules_file], [redact],
+/// [cluster], [node])`.
 #[derive(Clone, Copy, Debug)]
 pub struct ParseKlogEntry;
 
@@ -191,7 +194,7 @@ impl Parser {
         for line in text.strip_suffix(b"\n").unwrap_or(text).split(|byte| *byte == b'\n') {
             batch.push(Line::new(line, seconds));
         }
-        batch.end_all((Hold::None, Reason::NotHeld));
+        batch.end_streams();
         drop(batch);
         // A line that passed may have been a banner, which names the component of all that follows it.
         if !(found.has_passed && self.config.finds_wrappers()) {

@@ -13,5 +13,4 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|byte| 1 << 32 | u64::from(*byte)).sum::<u64>()
     };
     assert_eq!(printable(&left), printable(text));
-    klog_filter::step_spans(&String::from_utf8_lossy(text));
 });

@@ -5,9 +5,10 @@ mod options;
 
 pub use options::{OPTIONS, OptionInfo};
 
-use crate::classify::UserRules;
-use crate::event::LogFormat;
+use crate::classify::{UserRule, UserRules};
+use crate::event::{FieldSet, LogFormat};
 use crate::format::Formats;
+use crate::merge::{self, Hold, SplitJoined};
 use jiff::tz::{Offset, TimeZone};
 use key_path::{KeyPath, Keys, MAX_STREAM_KEYS};
 use std::fmt;
@@ -22,21 +23,18 @@ pub(crate) enum Envelope {
     Auto,
 }
 
-/// What waits for the next call.
+/// Which entries `collapse_after` takes to be alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Hold {
-    None,
-    Open,
-    All,
+pub(crate) enum CollapseBy {
+    Fingerprint,
+    Text,
 }
 
-/// When a line is taken for several whose newlines were collapsed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SplitJoined {
-    Off,
-    Auto,
-    On,
-}
+/// The fields that are written whatever `fields` says: without them, a record would mislead.
+const ALWAYS_WRITTEN: [&str; 6] = ["repeats", "last_time", "incomplete", "continued", "truncated", "redacted"];
+const PLACE_FIELDS: [&str; 3] = ["cluster", "node", "component"];
+/// The longest name of a cluster, a node or a group of filters. It is the longest DNS name.
+const MAX_NAME: usize = 253;
 
 /// Checked options, with the rules compiled and the time zone loaded.
 #[derive(Clone, Debug)]
@@ -45,17 +43,23 @@ pub struct Config {
     pub(crate) keep_original: bool,
     pub(crate) envelope: Envelope,
     pub(crate) hold: Hold,
-    pub(crate) flush_timeout_ms: u64,
-    pub(crate) max_entry_bytes: usize,
-    pub(crate) max_held_bytes: usize,
-    pub(crate) max_streams: usize,
-    pub(crate) split_joined: SplitJoined,
+    pub(crate) merge: merge::Options,
     pub(crate) timezone: TimeZone,
     pub(crate) set_timestamp: bool,
     pub(crate) rules: UserRules,
     pub(crate) formats: Formats,
     pub(crate) collapse_after: u64,
     pub(crate) collapse_window_ms: u64,
+    pub(crate) collapse_by: CollapseBy,
+    pub(crate) collapse_routine: bool,
+    #[allow(dead_code, reason = "for the stage that redacts")]
+    pub(crate) redacts: bool,
+    pub(crate) cluster: String,
+    pub(crate) node: String,
+    pub(crate) incidents: Option<String>,
+    pub(crate) fields: FieldSet,
+    /// Whether a field or a stage needs fingerprints.
+    pub(crate) needs_fingerprint: bool,
     state_file: Option<PathBuf>,
 }
 
@@ -73,6 +77,7 @@ impl std::error::Error for ConfigError {}
 
 impl Config {
     /// Builds a configuration from keys and values, as listed in [`OPTIONS`]. Of a repeated key, the last counts.
+    /// An empty value, which an unset variable gives, is the default; but an empty `stream_keys` is no keys.
     ///
     /// This reads `rules_file` and the time zone database. Nothing after it does any I/O.
     pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, ConfigError> {
@@ -88,26 +93,50 @@ impl Config {
             "" => UserRules::default(),
             path => UserRules::load(path).map_err(|cause| ConfigError(format!("rules_file {cause}")))?,
         };
+        let cluster = given.read("cluster", name)?;
+        let node = given.read("node", name)?;
+        let names_place = !cluster.is_empty() || !node.is_empty();
+        let fields = given.read("fields", |list| field_list(list, names_place))?;
+        let incidents = Some(given.read("incidents", name)?).filter(|name| !name.is_empty());
+        let collapse_after =
+            given.read("collapse_after", |text| text.parse().ok().filter(|after| *after <= 1_000_000))?;
         Ok(Self {
             keys: Keys { text, target, stream: given.read("stream_keys", key_list)? },
             keep_original: given.read("keep_original", switch)?,
             envelope: given.read("envelope", envelope)?,
             hold: given
                 .read("hold", |text| one_of(text, &[("open", Hold::Open), ("all", Hold::All), ("none", Hold::None)]))?,
-            flush_timeout_ms: given.read("flush_timeout_ms", |text| count(text, 3_600_000))? as u64,
-            max_entry_bytes: given.read("max_entry_bytes", size)?,
-            max_held_bytes: given.read("max_held_bytes", size)?,
-            max_streams: given.read("max_streams", |text| count(text, 1_000_000))?,
-            split_joined: given.read("split_joined", split_joined)?,
+            merge: merge::Options {
+                flush_timeout_ms: given.read("flush_timeout_ms", |text| count(text, 3_600_000))? as u64,
+                max_entry_bytes: given.read("max_entry_bytes", size)?,
+                max_held_bytes: given.read("max_held_bytes", size)?,
+                max_streams: given.read("max_streams", |text| count(text, 1_000_000))?,
+                split_joined: given.read("split_joined", split_joined)?,
+            },
             timezone: given.read("timezone", timezone)?,
             set_timestamp: given.read("set_timestamp", switch)?,
             rules,
             formats: given.read("formats", formats)?,
-            collapse_after: given
-                .read("collapse_after", |text| text.parse().ok().filter(|after| *after <= 1_000_000))?,
+            collapse_after,
             collapse_window_ms: given.read("collapse_window_ms", |text| count(text, 3_600_000))? as u64,
+            collapse_by: given.read("collapse_by", |text| {
+                one_of(text, &[("fingerprint", CollapseBy::Fingerprint), ("text", CollapseBy::Text)])
+            })?,
+            collapse_routine: given.read("collapse_routine", switch)?,
+            redacts: given.read("redact", |text| one_of(text, &[("secrets", true)]).or(switch(text)))?,
+            needs_fingerprint: fields.has("fingerprint") || collapse_after > 0 || incidents.is_some(),
+            cluster,
+            node,
+            incidents,
+            fields,
             state_file: given.read("state_file", |path| Some((!path.is_empty()).then(|| path.into())))?,
         })
+    }
+
+    /// Whether every record is to name its cluster, node and component.
+    #[inline]
+    pub(crate) fn names_place(&self) -> bool {
+        !self.cluster.is_empty() || !self.node.is_empty()
     }
 
     /// Where the host is to keep held lines, if anywhere. The engine itself never opens it.
@@ -116,7 +145,7 @@ impl Config {
     }
 
     /// The rules from `rules_file`.
-    pub fn user_rules(&self) -> &[crate::UserRule] {
+    pub fn user_rules(&self) -> &[UserRule] {
         self.rules.all()
     }
 
@@ -132,7 +161,7 @@ impl Config {
 
     /// Whether `line` may start an entry in one of the formats that are read.
     pub fn starts_entry(&self, line: &[u8]) -> bool {
-        crate::parse::line::LineKind::of(line, self.formats).stands_alone()
+        self.formats.kind_of(line).stands_alone()
     }
 
     /// Whether the entry's own time is to be the record's timestamp.
@@ -152,7 +181,8 @@ impl<'a> Given<'a> {
     fn read<T>(&self, name: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Result<T, ConfigError> {
         let option = OptionInfo::named(name).expect("every option that is read is in the table");
         let given = self.0.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name));
-        let value = given.map_or(option.default, |(_, value)| value.trim());
+        let value = given.map(|(_, value)| value.trim()).filter(|value| !value.is_empty() || name == "stream_keys");
+        let value = value.unwrap_or(option.default);
         parse(value).ok_or_else(|| ConfigError(format!("bad value {value:?} for {name}: expected {}", option.accepts)))
     }
 }
@@ -184,6 +214,18 @@ fn formats(text: &str) -> Option<Formats> {
     };
     let lists: Vec<_> = text.split([',', ' ']).filter(|name| !name.is_empty()).map(named).collect::<Option<_>>()?;
     (!lists.is_empty()).then(|| lists.concat().into_iter().collect())
+}
+
+fn name(text: &str) -> Option<String> {
+    (text.len() <= MAX_NAME && !text.contains(char::is_control)).then(|| text.into())
+}
+
+fn field_list(text: &str, names_place: bool) -> Option<FieldSet> {
+    if text.eq_ignore_ascii_case("all") {
+        return Some(FieldSet::ALL);
+    }
+    let names = text.split([',', ' ']).filter(|name| !name.is_empty());
+    FieldSet::of(names.chain(ALWAYS_WRITTEN).chain(PLACE_FIELDS.into_iter().filter(|_| names_place)))
 }
 
 fn count(text: &str, max: usize) -> Option<usize> {
@@ -231,7 +273,7 @@ mod tests {
             ("keep_original", "maybe"),
             ("envelope", "podman"),
             ("stream_keys", "a,b,c,d,e,f,g,h,i"),
-            ("hold", ""),
+            ("hold", "some"),
             ("flush_timeout_ms", "-1"),
             ("max_entry_bytes", "0"),
             ("max_held_bytes", "99999999999999999999G"),
@@ -243,6 +285,11 @@ mod tests {
             ("formats", "klog,syslog"),
             ("collapse_after", "-1"),
             ("collapse_window_ms", "0"),
+            ("collapse_by", "words"),
+            ("collapse_routine", "1"),
+            ("redact", "all"),
+            ("cluster", "a\nb"),
+            ("fields", "severity,latency"),
         ] {
             let message = Config::from_pairs([(key, value)]).unwrap_err().to_string();
             assert_eq!(
@@ -250,6 +297,12 @@ mod tests {
                 format!("bad value {value:?} for {key}: expected {}", OptionInfo::named(key).unwrap().accepts)
             );
         }
+    }
+
+    #[test]
+    fn an_empty_value_is_the_default() {
+        let empty = OPTIONS.iter().filter(|option| option.name != "stream_keys").map(|option| (option.name, ""));
+        assert_eq!(format!("{:?}", Config::from_pairs(empty)), format!("{:?}", Config::from_pairs([])));
     }
 
     #[test]
@@ -267,7 +320,10 @@ mod tests {
             ("stream_keys", "a, $b['c']"),
         ];
         let config = Config::from_pairs(pairs).unwrap();
-        assert_eq!((config.max_entry_bytes, config.max_held_bytes, config.keep_original), (2048, 16 << 20, false));
+        assert_eq!(
+            (config.merge.max_entry_bytes, config.merge.max_held_bytes, config.keep_original),
+            (2048, 16 << 20, false)
+        );
         assert_eq!(config.timezone.to_fixed_offset().unwrap().seconds(), -12_600);
         assert_eq!(config.keys.stream[1], KeyPath { top: "b".into(), below: vec!["c".into()] });
     }

@@ -21,6 +21,7 @@ impl OptionInfo {
 }
 
 const SWITCH: &str = "on or off";
+const NAME: &str = "a name of up to 253 bytes";
 const SIZE: &str = "a size from 1 to 1G, such as 64K or 16M";
 
 /// Every option.
@@ -106,14 +107,14 @@ pub static OPTIONS: &[OptionInfo] = &[
     },
     OptionInfo {
         name: "formats",
-        default: "klog",
+        default: "all",
         help: "Which logs are read",
         accepts: "all, or a list of klog, etcd and audit",
     },
     OptionInfo {
         name: "collapse_after",
         default: "0",
-        help: "Past this many entries with one fingerprint in a window, the rest leave as one record",
+        help: "Past this many entries that are alike in one window, the rest leave as one record",
         accepts: "a number up to 1000000, or 0 for never",
     },
     OptionInfo {
@@ -121,6 +122,38 @@ pub static OPTIONS: &[OptionInfo] = &[
         default: "10000",
         help: "The length of that window, in the log's own time",
         accepts: "milliseconds from 1 to 3600000",
+    },
+    OptionInfo {
+        name: "collapse_by",
+        default: "fingerprint",
+        help: "Which entries are alike: those with one fingerprint, or those that differ only in their time",
+        accepts: "fingerprint or text",
+    },
+    OptionInfo {
+        name: "collapse_routine",
+        default: "off",
+        help: "Routine audit events leave as one record a minute for each user, verb, resource and status",
+        accepts: SWITCH,
+    },
+    OptionInfo {
+        name: "redact",
+        default: "secrets",
+        help: "What is removed from the text and the fields",
+        accepts: "secrets or off",
+    },
+    OptionInfo { name: "cluster", default: "", help: "The cluster that every record names", accepts: NAME },
+    OptionInfo { name: "node", default: "", help: "The node that every record names", accepts: NAME },
+    OptionInfo {
+        name: "fields",
+        default: "all",
+        help: "Which fields are written",
+        accepts: "all, or a list of top-level fields such as severity,source,latency_ms",
+    },
+    OptionInfo {
+        name: "incidents",
+        default: "",
+        help: "Emit incidents. Filters in one process that give the same name share what they see",
+        accepts: NAME,
     },
     OptionInfo {
         name: "state_file",

@@ -1,7 +1,8 @@
 //! Stream keys. A key is the source, the section that a banner started, and what tells the writers in it apart.
 
-use super::Source;
-use crate::envelope::{component, prefix::Prefixes};
+use crate::component;
+use crate::envelope::prefix::Prefixes;
+use crate::line::Source;
 use crate::merge::{Merger, StreamId};
 use crate::text::is_equal;
 use foldhash::HashMap;
@@ -9,21 +10,6 @@ use foldhash::HashMap;
 /// Past this many sources with banners, their sections are forgotten.
 const MAX_SECTIONS: usize = 1024;
 const MAX_TITLE: usize = 512;
-
-/// Appends a source to a key. Its length makes one source's encoding no prefix of another's.
-pub fn encode_source(source: Source, key: &mut Vec<u8>) {
-    key.extend_from_slice(&source.input.to_le_bytes());
-    key.extend_from_slice(&(source.tag.len() as u64).to_le_bytes());
-    key.extend_from_slice(source.tag);
-}
-
-/// The source that starts a key, and the length of its encoding.
-pub fn decode_source(key: &[u8]) -> Option<(Source<'_>, usize)> {
-    let (input, rest) = key.split_first_chunk()?;
-    let (length, rest) = rest.split_first_chunk()?;
-    let tag = rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
-    Some((Source { input: u64::from_le_bytes(*input), tag }, 16 + tag.len()))
-}
 
 /// Finds each line's stream. It remembers the last, which is nearly always the next.
 #[derive(Debug, Default)]
@@ -43,9 +29,9 @@ pub struct StreamKeys {
 
 impl StreamKeys {
     pub fn start(&mut self, source: Source) {
-        if decode_source(&self.key).is_none_or(|(last, _)| last != source) {
+        if Source::decode(&self.key) != Some(source) {
             self.key.clear();
-            encode_source(source, &mut self.key);
+            source.encode_into(&mut self.key);
             self.source_end = self.key.len();
             self.enter_section();
         }
@@ -55,7 +41,7 @@ impl StreamKeys {
         if self.sections.len() >= MAX_SECTIONS {
             self.sections.clear();
         }
-        self.sections.insert(self.source().to_vec(), title[..title.len().min(MAX_TITLE)].to_vec());
+        self.sections.insert(self.key[..self.source_end].to_vec(), title[..title.len().min(MAX_TITLE)].to_vec());
         self.enter_section();
     }
 
@@ -64,11 +50,18 @@ impl StreamKeys {
         let title = self.sections.get(&self.key).map_or(&[][..], Vec::as_slice);
         self.key.extend_from_slice(title);
         self.key.push(b'\n');
-        (self.section_end, self.component, self.found) = (self.key.len(), component::of_banner(title), None);
+        self.section_end = self.key.len();
+        self.component = component::of_banner(title);
+        self.found = None;
     }
 
-    pub fn source(&self) -> &[u8] {
-        &self.key[..self.source_end]
+    pub fn source(&self) -> Source<'_> {
+        Source::of_key(&self.key)
+    }
+
+    /// The key that was looked up last.
+    pub fn key(&self) -> &[u8] {
+        &self.key
     }
 
     /// The stream that was looked up last.
@@ -107,7 +100,7 @@ impl StreamKeys {
 
     /// Creates the stream that was looked up last and not found.
     pub fn create(&mut self, merger: &mut Merger) -> StreamId {
-        let id = merger.create(&self.key, self.source_end);
+        let id = merger.create(&self.key);
         self.found = Some(Some(id));
         id
     }

@@ -1,7 +1,7 @@
 //! Gives klog's timestamps the year and the zone that they lack.
 
-use crate::engine::Frame;
 use crate::event::Time;
+use crate::line::Frame;
 use crate::parse::header::Stamp;
 use crate::text::two_digits;
 use jiff::Timestamp;

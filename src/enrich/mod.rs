@@ -138,9 +138,9 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Adds the fields that follow from the others.
+    /// Adds the fields that follow from the others. Without `fingerprints`, nothing needs one.
     #[inline]
-    pub fn finish(&mut self, fingerprints: &mut Fingerprints) {
+    pub fn finish(&mut self, fingerprints: Option<&mut Fingerprints>) {
         let event = &mut self.event;
         if !self.kv.is_empty() {
             event.kv = std::mem::replace(&mut self.kv, Vec::new_in(self.arena)).into_bump_slice();
@@ -151,7 +151,7 @@ impl<'a> Reading<'a> {
         event.signal = signal::of(event);
         if event.severity > Some(Severity::Info) || !event.error_class.is_empty() {
             event.echo = echo::is_echo(event);
-            event.fingerprint = Some(fingerprints.of(event));
+            event.fingerprint = fingerprints.map(|fingerprints| fingerprints.of(event));
         }
     }
 }

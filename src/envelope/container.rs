@@ -7,7 +7,7 @@
 //!
 //! Each function takes its wrapper off a line and returns the stream's name, or changes nothing.
 
-use crate::merge::Unwrapped;
+use crate::line::Unwrapped;
 use crate::parse::timestamp::{Clock, Rfc3339};
 use crate::parse::{json, line::trim};
 use crate::text::{concat, lossy};

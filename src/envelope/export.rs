@@ -83,12 +83,12 @@ impl Export {
         }
         let time = TIME.iter().find_map(|path| instant(&record.get(path)?));
         let header = time.filter(|_| lacks_header(text)).and_then(|time| header(record, time)).unwrap_or_default();
-        let component = super::component::Component::in_name(&writer).name();
+        let component = crate::component::Component::in_name(&writer).name();
         Self { writer, component, written: time.map(|time| (time.seconds, time.offset)), header }
     }
 
     /// Puts what is known into a line, whose text must start with [`Export::header`].
-    pub fn describe(&self, line: &mut crate::Line) {
+    pub fn describe(&self, line: &mut crate::line::Line) {
         (line.frame.added_header, line.frame.component) = (self.header.len() as u16, self.component.as_bytes());
         if let Some((seconds, offset)) = self.written {
             (line.frame.seconds, line.frame.offset) = (seconds, Some(offset));

@@ -1,6 +1,5 @@
 //! What others wrap around a line: container runtimes, journals, log viewers, terminals and cloud exports.
 
-pub mod component;
 pub mod container;
 pub mod export;
 pub mod logrus;

@@ -10,6 +10,7 @@
 //! each word is a place where the prefix could end. The words that are no times or numbers tell writers apart.
 
 use crate::format::Formats;
+use crate::line::{Moment, Unwrapped};
 use crate::parse::line::LineKind;
 use crate::parse::timestamp::{Clock, Rfc3339};
 use crate::text::{run, starts_like, two_digits};
@@ -39,6 +40,30 @@ pub struct Cut {
     pub is_journal: bool,
     /// It has no time and no name, only plain words or punctuation. A message's own lines start like that too.
     pub is_slight: bool,
+}
+
+impl Cut {
+    /// The line's moment if this were the end of its prefix.
+    pub fn moment(&self, line: &Unwrapped) -> Moment {
+        let seconds = self.time.map(|time| time.seconds).or(self.time_of_day.map(i64::from));
+        seconds.map_or(line.moment(), |seconds| Moment { seconds, is_written: true })
+    }
+
+    /// Takes off the prefix that ends here. The text starts at `start`.
+    pub fn take_off(&self, line: &mut Unwrapped, start: usize, formats: Formats) {
+        line.prefix = line.text[..self.end].trim_ascii_start();
+        line.text = &line.text[start..];
+        line.kind = formats.kind_of(line.text);
+        line.gap = u16::try_from(start - self.end).unwrap_or(u16::MAX);
+        match self.time {
+            Some(time) => {
+                line.frame.seconds = time.seconds;
+                line.frame.offset = Some(time.offset);
+                line.frame.wrapper_nanos = time.nanos;
+            }
+            None => line.time_of_day = self.time_of_day,
+        }
+    }
 }
 
 /// What a word of a prefix is.
@@ -156,7 +181,7 @@ fn is_closer(byte: &u8) -> bool {
 }
 
 fn starts_entry(text: &[u8], formats: Formats) -> bool {
-    match LineKind::of(text, formats) {
+    match formats.kind_of(text) {
         LineKind::Whole => formats.is_entry(text),
         kind => kind.stands_alone(),
     }

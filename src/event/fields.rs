@@ -1,130 +1,263 @@
-//! The one place that names the record's fields. Every encoder is a [`Visitor`].
+//! The one table that names the record's fields. It writes an event as a record, and reads a record as an event.
 
-use super::{Event, LogFormat, Step, Time, Trace};
+use super::entry::{Event, Labels};
+use super::names::{Bottleneck, TraceKind};
+use super::trace::{Shares, Step, Trace};
+use super::value::{Hex, Value};
+use super::visitor::{Fields, Visitor};
+use bumpalo::Bump;
+use serde_json::Value as Json;
 
-/// Receives fields in the record's order.
-///
-/// It is told of unknown fields too, as `None` or as an empty value, so a default [`Event`] lists the whole schema.
-/// An encoder leaves them out.
-pub trait Visitor {
-    /// A string.
-    fn text(&mut self, name: &'static str, value: &str);
-    /// An integer.
-    fn integer(&mut self, name: &'static str, value: Option<u64>);
-    /// A finite float.
-    fn float(&mut self, name: &'static str, value: Option<f64>);
-    /// A boolean.
-    fn flag(&mut self, name: &'static str, value: Option<bool>);
-    /// An instant, which a record holds as RFC 3339 text.
-    fn time(&mut self, name: &'static str, value: Option<Time>);
-    /// A map of strings, whose keys come from the log.
-    fn pairs(&mut self, name: &'static str, pairs: &[(&str, &str)]);
-    /// A map of further fields.
-    fn map<T: Fields>(&mut self, name: &'static str, value: Option<&T>);
-    /// A list of such maps.
-    fn list<T: Fields>(&mut self, name: &'static str, items: &[T]);
+/// A type that has a table.
+trait Table<'a>: Default {
+    const NAMES: &'static [&'static str];
+
+    /// Leaves out the rows whose bits are set in `unwritten`.
+    fn write(&self, unwritten: u64, visitor: &mut impl Visitor);
+
+    /// Keys and values that this release does not know are ignored.
+    fn read(stored: &'a Json, arena: &'a Bump) -> Option<Self>;
 }
 
-/// A value that a record holds as a map.
-pub trait Fields: Default {
-    /// Shows `visitor` each field once.
-    fn visit(&self, visitor: &mut impl Visitor);
-}
+/// Takes each field's name in a record, and its place in the type.
+macro_rules! table {
+    ($type:ty { $($name:literal => $($place:ident).+ $(as $form:ty)?,)* }) => {
+        impl<'a> Table<'a> for $type {
+            const NAMES: &'static [&'static str] = &[$($name),*];
 
-impl Fields for Event<'_> {
-    #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) {
-        visitor.text("kind", self.kind.name());
-        visitor.text("format", if self.format == LogFormat::Klog { "" } else { self.format.name() });
-        visitor.text("severity", self.severity.map_or("", |severity| severity.name()));
-        visitor.time("time", self.time);
-        visitor.integer("pid", self.pid);
-        visitor.text("file", self.file);
-        visitor.integer("line", self.line);
-        visitor.text("source", self.source);
-        visitor.text("message", self.message);
-        visitor.text("prefix", self.prefix);
-        visitor.text("cluster", self.cluster);
-        visitor.text("component", self.component);
-        visitor.text("node", self.node);
-        visitor.text("path", self.path);
+            #[inline(always)]
+            fn write(&self, unwritten: u64, visitor: &mut impl Visitor) {
+                const { assert!(Self::NAMES.len() <= u64::BITS as usize) };
+                let mut bits = (0..u64::BITS).map(|row| unwritten >> row & 1);
+                $(if bits.next() == Some(0) {
+                    Value::<($($form,)?)>::write(&self.$($place).+, $name, visitor);
+                })*
+            }
 
-        visitor.float("latency_ms", self.latency_ms);
-        visitor.text("verb", self.request.verb);
-        visitor.text("resource", self.request.resource);
-        visitor.text("subresource", self.request.subresource);
-        visitor.text("api_group", self.request.api_group);
-        visitor.text("api_version", self.request.api_version);
-        visitor.text("namespace", self.request.namespace);
-        visitor.text("name", self.request.name);
-        visitor.text("url", self.url);
-        visitor.text("audit_id", self.audit_id);
-        visitor.text("client", self.client);
-        visitor.text("user_agent", self.user_agent);
-        visitor.integer("status", self.status);
-        visitor.text("user", self.user);
-        visitor.text("impersonated_user", self.impersonated_user);
-        visitor.text("stage", self.stage);
-        visitor.flag("deprecated", self.deprecated.then_some(true));
-        visitor.text("removed_in", self.removed_in);
-        visitor.text("member", self.member);
-        visitor.integer("request_bytes", self.request_bytes);
-        visitor.integer("response_bytes", self.response_bytes);
-        visitor.integer("response_count", self.response_count);
-
-        visitor.text("error", self.error);
-        visitor.text("error_class", self.error_class);
-        visitor.text("dependency", self.dependency);
-        visitor.text("webhook", self.webhook);
-        visitor.flag("fail_open", self.fail_open);
-        visitor.text("signal", self.signal.map_or("", |cause| cause.name()));
-        match self.fingerprint {
-            Some(fingerprint) => visitor.text("fingerprint", str::from_utf8(&hex(fingerprint)).unwrap_or_default()),
-            None => visitor.text("fingerprint", ""),
+            fn read(stored: &'a Json, arena: &'a Bump) -> Option<Self> {
+                let mut this = Self::default();
+                for (name, value) in stored.as_object()? {
+                    match name.as_str() {
+                        $($name => this.$($place).+ = Value::<($($form,)?)>::read(value, arena).unwrap_or_default(),)*
+                        _ => {}
+                    }
+                }
+                Some(this)
+            }
         }
-        visitor.flag("echo", self.echo.then_some(true));
-        visitor.integer("repeats", self.repeats);
-        visitor.time("last_time", self.last_time);
+    };
+}
 
-        visitor.pairs("kv", self.kv);
-        visitor.map("trace", self.trace);
-        visitor.flag("incomplete", self.incomplete.then_some(true));
-        visitor.flag("continued", self.continued.then_some(true));
-        visitor.flag("truncated", self.truncated.then_some(true));
-        visitor.flag("redacted", self.redacted.then_some(true));
-    }
+table!(Event<'a> {
+    "kind" => kind,
+    "format" => format,
+    "severity" => severity,
+    "time" => time,
+    "pid" => pid,
+    "file" => file,
+    "line" => line,
+    "source" => source,
+    "message" => message,
+    "prefix" => prefix,
+    "cluster" => cluster,
+    "component" => component,
+    "node" => node,
+    "path" => path,
+
+    "latency_ms" => latency_ms,
+    "verb" => request.verb,
+    "resource" => request.resource,
+    "subresource" => request.subresource,
+    "api_group" => request.api_group,
+    "api_version" => request.api_version,
+    "namespace" => request.namespace,
+    "name" => request.name,
+    "url" => url,
+    "audit_id" => audit_id,
+    "client" => client,
+    "user_agent" => user_agent,
+    "status" => status,
+    "user" => user,
+    "impersonated_user" => impersonated_user,
+    "stage" => stage,
+    "deprecated" => deprecated,
+    "removed_in" => removed_in,
+    "member" => member,
+    "request_bytes" => request_bytes,
+    "response_bytes" => response_bytes,
+    "response_count" => response_count,
+
+    "error" => error,
+    "error_class" => error_class,
+    "dependency" => dependency,
+    "webhook" => webhook,
+    "fail_open" => fail_open,
+    "signal" => signal,
+    "fingerprint" => fingerprint as Hex,
+    "echo" => echo,
+    "repeats" => repeats,
+    "last_time" => last_time,
+
+    "kv" => kv,
+    "trace" => trace,
+    "incident" => incident,
+    "incomplete" => incomplete,
+    "continued" => continued,
+    "truncated" => truncated,
+    "redacted" => redacted,
+});
+
+table!(Labels<'a> {
+    "cluster" => cluster,
+    "component" => component,
+    "node" => node,
+    "redacted" => redacted,
+});
+
+table!(StoredTrace<'a> {
+    "id" => id,
+    "name" => name,
+    "kind" => kind,
+    "bottleneck" => bottleneck,
+    "storage_ms" => storage_ms,
+    "webhook_ms" => webhook_ms,
+    "response_ms" => response_ms,
+    "slowest_step" => slowest_step,
+    "slowest_step_ms" => slowest_step_ms,
+    "steps" => steps,
+});
+
+table!(Step<'a> {
+    "name" => name,
+    "depth" => depth,
+    "duration_ms" => duration_ms,
+    "error" => error,
+    "fields" => fields,
+});
+
+/// A [`Trace`] as a record has it: flat, with its id as text, and without the shares that are zero.
+#[derive(Default)]
+struct StoredTrace<'a> {
+    id: &'a str,
+    name: &'a str,
+    kind: Option<TraceKind>,
+    bottleneck: Option<Bottleneck>,
+    storage_ms: Option<f64>,
+    webhook_ms: Option<f64>,
+    response_ms: Option<f64>,
+    slowest_step: &'a str,
+    slowest_step_ms: Option<f64>,
+    steps: &'a [Step<'a>],
 }
 
 impl Fields for Trace<'_> {
     #[inline(always)]
     fn visit(&self, visitor: &mut impl Visitor) {
         let mut digits = itoa::Buffer::new();
-        visitor.text("id", self.id.map_or("", |id| digits.format(id)));
-        visitor.text("name", self.name);
-        visitor.text("kind", self.kind.map_or("", |kind| kind.name()));
-        let spent = |share: Option<f64>| share.filter(|share| *share > 0.0);
-        visitor.text("bottleneck", self.shares.map_or("", |shares| shares.bottleneck.name()));
-        visitor.float("storage_ms", spent(self.shares.map(|shares| shares.storage_ms)));
-        visitor.float("webhook_ms", spent(self.shares.map(|shares| shares.webhook_ms)));
-        visitor.float("response_ms", spent(self.shares.map(|shares| shares.response_ms)));
-        visitor.text("slowest_step", self.slowest_step.map_or("", |(name, _)| name));
-        visitor.float("slowest_step_ms", self.slowest_step.map(|(_, duration)| duration));
-        visitor.list("steps", self.steps);
+        let share = |of: fn(Shares) -> f64| self.shares.map(of).filter(|share| *share > 0.0);
+        let stored = StoredTrace {
+            id: self.id.map_or("", |id| digits.format(id)),
+            name: self.name,
+            kind: self.kind,
+            bottleneck: self.shares.map(|shares| shares.bottleneck),
+            storage_ms: share(|shares| shares.storage_ms),
+            webhook_ms: share(|shares| shares.webhook_ms),
+            response_ms: share(|shares| shares.response_ms),
+            slowest_step: self.slowest_step.map_or("", |(name, _)| name),
+            slowest_step_ms: self.slowest_step.map(|(_, duration)| duration),
+            steps: self.steps,
+        };
+        stored.write(0, visitor);
+    }
+}
+
+impl<'a> Value<'a> for Option<&'a Trace<'a>> {
+    #[inline(always)]
+    fn write(&self, name: &'static str, visitor: &mut impl Visitor) {
+        visitor.map(name, *self);
+    }
+
+    fn read(stored: &'a Json, arena: &'a Bump) -> Option<Self> {
+        let stored = StoredTrace::read(stored, arena)?;
+        let shares = stored.bottleneck.map(|bottleneck| Shares {
+            storage_ms: stored.storage_ms.unwrap_or(0.0),
+            webhook_ms: stored.webhook_ms.unwrap_or(0.0),
+            response_ms: stored.response_ms.unwrap_or(0.0),
+            bottleneck,
+        });
+        Some(Some(arena.alloc(Trace {
+            id: stored.id.parse().ok(),
+            name: stored.name,
+            kind: stored.kind,
+            shares,
+            slowest_step: stored.slowest_step_ms.map(|duration| (stored.slowest_step, duration)),
+            steps: stored.steps,
+        })))
+    }
+}
+
+impl<'a> Value<'a> for &'a [Step<'a>] {
+    #[inline(always)]
+    fn write(&self, name: &'static str, visitor: &mut impl Visitor) {
+        visitor.list(name, self);
+    }
+
+    fn read(stored: &'a Json, arena: &'a Bump) -> Option<Self> {
+        let steps = stored.as_array()?.iter().filter_map(|step| Step::read(step, arena));
+        Some(bumpalo::collections::Vec::from_iter_in(steps, arena).into_bump_slice())
+    }
+}
+
+impl Fields for Event<'_> {
+    #[inline(always)]
+    fn visit(&self, visitor: &mut impl Visitor) {
+        self.write(self.unwritten, visitor);
     }
 }
 
 impl Fields for Step<'_> {
     #[inline(always)]
     fn visit(&self, visitor: &mut impl Visitor) {
-        visitor.text("name", self.name);
-        visitor.integer("depth", Some(self.depth.into()));
-        visitor.float("duration_ms", self.duration_ms);
-        visitor.text("error", self.error);
-        visitor.text("fields", self.fields);
+        self.write(0, visitor);
     }
 }
 
-/// Sixteen lower-case hexadecimal digits, as `{:016x}` prints them.
-fn hex(value: u64) -> [u8; 16] {
-    std::array::from_fn(|index| b"0123456789abcdef"[(value >> (60 - 4 * index)) as usize & 0xf])
+impl Fields for Labels<'_> {
+    fn visit(&self, visitor: &mut impl Visitor) {
+        self.write(0, visitor);
+    }
+}
+
+impl<'a> Event<'a> {
+    /// The event whose fields a record holds under `klog`, in any version of the record.
+    ///
+    /// `None` if that is no map, or has only the [`Labels`] of a line that is no entry. A step's `span` is not stored.
+    pub fn from_stored(fields: &'a Json, arena: &'a Bump) -> Option<Self> {
+        let is_entry = fields.as_object()?.keys().any(|name| !Labels::NAMES.contains(&name.as_str()));
+        Self::read(fields, arena).filter(|_| is_entry)
+    }
+}
+
+/// Some of an event's fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldSet(u64);
+
+impl FieldSet {
+    pub const ALL: Self = Self(u64::MAX);
+
+    /// `None` if one of the names is no field's.
+    pub fn of<'n>(names: impl IntoIterator<Item = &'n str>) -> Option<Self> {
+        let row = |name: &str| Event::NAMES.iter().position(|known| known.eq_ignore_ascii_case(name));
+        names.into_iter().try_fold(0, |set, name| Some(set | 1 << row(name)?)).map(Self)
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        Self::of([name]).is_some_and(|field| self.0 & field.0 != 0)
+    }
+
+    /// Makes encoders leave the event's other fields out.
+    #[inline]
+    pub fn restrict(self, event: &mut Event) {
+        event.unwritten = !self.0;
+    }
 }

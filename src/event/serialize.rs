@@ -1,9 +1,17 @@
 //! Serde for events: the map that a record holds under `klog`.
 
-use super::{Event, Fields, Time, Visitor};
+use super::entry::{Event, Labels};
+use super::time::Time;
+use super::visitor::{Fields, Visitor};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 impl Serialize for Event<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        AsMap(self).serialize(serializer)
+    }
+}
+
+impl Serialize for Labels<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         AsMap(self).serialize(serializer)
     }
@@ -83,5 +91,9 @@ impl<M: SerializeMap> Visitor for Entries<M> {
 
     fn list<T: Fields>(&mut self, name: &'static str, items: &[T]) {
         self.add(name, (!items.is_empty()).then_some(AsList(items)));
+    }
+
+    fn json(&mut self, name: &'static str, value: Option<&serde_json::Value>) {
+        self.add(name, value);
     }
 }

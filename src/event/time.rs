@@ -39,6 +39,20 @@ impl serde::Serialize for Time {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for Time {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+impl std::str::FromStr for Time {
+    type Err = jiff::Error;
+
+    fn from_str(text: &str) -> Result<Self, jiff::Error> {
+        Ok(Self(text.parse::<Timestamp>()?.as_microsecond()))
+    }
+}
+
 /// Prints times. It remembers the last minute, which a log's entries mostly share.
 #[derive(Clone, Debug)]
 pub struct TimePrinter {
@@ -59,7 +73,8 @@ impl TimePrinter {
         if !(0..MINUTE_MICROS).contains(&micros.wrapping_sub(self.minute_start)) {
             self.start_minute(micros.saturating_sub(micros.rem_euclid(MINUTE_MICROS)));
         }
-        let (rest, mut text) = (micros.wrapping_sub(self.minute_start) as u32, self.minute_text);
+        let mut text = self.minute_text;
+        let rest = micros.wrapping_sub(self.minute_start) as u32;
         let (high, low) = (rest / 10_000, rest % 10_000);
         put_pairs(&mut text, [(17, high / 100), (20, high % 100), (22, low / 100), (24, low % 100)]);
         text
@@ -70,7 +85,8 @@ impl TimePrinter {
         let time = Offset::UTC.to_datetime(Timestamp::from_microsecond(micros).unwrap_or_default());
         let year = time.year() as u32;
         let rest = [(5, time.month()), (8, time.day()), (11, time.hour()), (14, time.minute())];
-        (self.minute_start, self.minute_text) = (micros, TEMPLATE);
+        self.minute_start = micros;
+        self.minute_text = TEMPLATE;
         put_pairs(&mut self.minute_text, [(0, year / 100), (2, year % 100)]);
         put_pairs(&mut self.minute_text, rest.map(|(at, value)| (at, value as u32)));
     }

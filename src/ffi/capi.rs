@@ -1,7 +1,9 @@
 //! The C API, for hosts other than Fluent Bit. `build.rs` makes the header from this file.
 
 use super::guard::{self, guard};
-use crate::{Config, Engine, Outcome, Source};
+use crate::config::Config;
+use crate::line::Source;
+use crate::record::{Engine, Outcome};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int, c_void};
 

@@ -2,7 +2,7 @@
 
 use super::guard::printable;
 use super::sys::{ConfigMapApi, ConfigMapEntry, List};
-use crate::OPTIONS;
+use crate::config::OPTIONS;
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
 use std::ptr::{null, null_mut};

@@ -2,7 +2,7 @@
 
 #![allow(non_upper_case_globals, reason = "Fluent Bit derives these names from the file's")]
 
-use super::courier::Timer;
+use super::delivery::Timer;
 use super::filter::Filter;
 use super::guard::{self, guard};
 use super::host::{Instance, Level};
@@ -10,7 +10,7 @@ use super::inputs::{self, Input};
 use super::metrics::Metrics;
 use super::sys::{self, FilterCallback, FilterPlugin, InputPlugin, Opaque};
 use super::{alloc, config_map};
-use crate::Config;
+use crate::config::Config;
 use std::ffi::{c_char, c_int, c_void};
 
 #[unsafe(no_mangle)]
@@ -71,7 +71,7 @@ unsafe fn start(instance: Instance, host_config: Opaque) -> Result<(), String> {
     let properties = instance.properties(layout.as_ref());
     let config = Config::from_pairs(properties.iter().map(|(key, value)| (key.as_str(), value.as_str())));
     let config = config.map_err(|error| error.to_string())?;
-    let period_ms = (config.flush_timeout_ms / 4).clamp(10, 100) as i32;
+    let period_ms = (config.merge.flush_timeout_ms / 4).clamp(10, 100) as i32;
     // SAFETY: the layout was checked, and an instance's metrics live as long as it does.
     let metrics = layout.as_ref().and_then(|layout| unsafe { Metrics::new(layout.cmt, &instance.name()) });
 
@@ -133,7 +133,7 @@ unsafe extern "C" fn init_input(_input: Opaque, _config: Opaque, data: Opaque) -
 }
 
 unsafe extern "C" fn pause(context: Opaque, _config: Opaque) {
-    // SAFETY: only the lookout is given this context, and the host pauses its inputs before it ends its filters.
+    // SAFETY: only the shutdown input is given this context, and the host pauses its inputs before it ends its filters.
     unsafe { with_filter(context, Filter::stop) };
 }
 

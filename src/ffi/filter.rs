@@ -1,13 +1,15 @@
 //! One instance of the filter: the engine, and what it takes to run it inside Fluent Bit.
 
-use super::courier::{Courier, Hazard, Timer};
+use super::delivery::{Delivery, Hazard, Timer};
+use super::exclusive::Exclusive;
 use super::guard::{guard, last_panic};
 use super::host::{Instance, Level};
 use super::inputs::Input;
-use super::keeper::Keeper;
 use super::metrics::Metrics;
-use super::turn::Turns;
-use crate::{Config, Engine, Outcome, Source};
+use super::state_saver::StateSaver;
+use crate::config::Config;
+use crate::line::Source;
+use crate::record::{Engine, Host, Outcome};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -18,7 +20,7 @@ const RESTORE_GRACE_MS: u64 = 2000;
 pub struct Filter {
     /// It is apart from the state, so that a notice that comes in mid-delivery is kept.
     is_stopping: AtomicBool,
-    state: Turns<State>,
+    state: Exclusive<State>,
 }
 
 // The host shares a filter among its threads through a raw pointer, which the compiler does not follow.
@@ -31,19 +33,43 @@ struct State {
     instance: Instance,
     started: Instant,
     engine: Engine,
-    /// It waits here until start-up is over, and then goes to the courier.
+    /// It waits here until start-up is over, and then goes to the delivery.
     timer: Option<Timer>,
-    courier: Option<Courier>,
+    delivery: Option<Delivery>,
     state_file: Option<PathBuf>,
-    keeper: Option<Keeper>,
+    saver: Option<StateSaver>,
     is_tick_coming: bool,
     /// Nothing times out before this.
     grace_until: u64,
     counters: Option<Counters>,
     has_stopped: bool,
-    hazards_mentioned: Vec<Hazard>,
-    has_mentioned_groups: bool,
+    hazards_logged: Vec<Hazard>,
+    has_logged_groups: bool,
     panics_logged: u64,
+}
+
+/// One round of deliveries.
+struct Round<'a> {
+    delivery: &'a mut Delivery,
+    /// The host is stopping and no state file would keep the records, so they go in spite of backpressure.
+    must_force: bool,
+    delivered: usize,
+    /// Records were forced into an emitter that is full.
+    is_at_risk: bool,
+}
+
+impl Host for Round<'_> {
+    fn is_ready(&mut self, source: Source) -> bool {
+        self.must_force || self.delivery.can_deliver(source, 0)
+    }
+
+    fn deliver(&mut self, source: Source, records: &[u8]) -> bool {
+        self.is_at_risk |= self.must_force && !self.delivery.emitters_have_room(source, records.len());
+        let is_taken =
+            self.delivery.deliver(source, records) || self.must_force && self.delivery.force(source, records);
+        self.delivered += if is_taken { records.len() } else { 0 };
+        is_taken
+    }
 }
 
 struct Counters(Metrics);
@@ -59,22 +85,22 @@ impl Filter {
             state_file: config.state_file().map(Into::into),
             engine: Engine::new(config),
             timer: None,
-            courier: None,
-            keeper: None,
+            delivery: None,
+            saver: None,
             is_tick_coming: false,
             grace_until: 0,
             counters: metrics.map(Counters),
             has_stopped: false,
-            hazards_mentioned: Vec::new(),
-            has_mentioned_groups: false,
+            hazards_logged: Vec::new(),
+            has_logged_groups: false,
             panics_logged: 0,
         };
-        Self { is_stopping: AtomicBool::new(false), state: Turns::new(state) }
+        Self { is_stopping: AtomicBool::new(false), state: Exclusive::new(state) }
     }
 
     /// Takes a timer, or the reason why there is none and so nothing can be held.
     pub fn connect(&self, timer: Result<Timer, &str>) {
-        self.state.take(|state| {
+        self.state.with(|state| {
             state.timer = timer.inspect_err(|reason| state.never_hold(reason)).ok();
             state.report(true);
         });
@@ -84,12 +110,12 @@ impl Filter {
     ///
     /// `input` is asked only of a filter that has a timer: an output's processor is given something else.
     pub fn filter(&self, input: impl FnOnce() -> Option<Input>, tag: &[u8], chunk: &[u8]) -> Option<Vec<u8>> {
-        self.state.take(|state| state.filter(input, tag, chunk))?
+        self.state.with(|state| state.filter(input, tag, chunk))?
     }
 
     /// Delivers what is due.
     pub fn tick(&self) {
-        self.state.take(|state| state.attempt(State::expire));
+        self.state.with(|state| state.guarded(State::expire));
         if self.is_stopping.load(Ordering::Relaxed) {
             self.finish();
         }
@@ -102,21 +128,22 @@ impl Filter {
     }
 
     fn finish(&self) {
-        let last_mile =
-            self.state.take(|state| state.courier.as_ref().filter(|_| !state.has_stopped).map(Courier::last_mile));
-        if let Some(last_mile) = last_mile.flatten() {
+        let flush_emitters = self
+            .state
+            .with(|state| state.delivery.as_ref().filter(|_| !state.has_stopped).map(Delivery::flush_emitters));
+        if let Some(flush_emitters) = flush_emitters.flatten() {
             // An emitter before the filter may have the rest of an entry in its queue.
-            last_mile();
-            self.state.take(|state| state.attempt(State::drain));
-            last_mile();
+            flush_emitters();
+            self.state.with(|state| state.guarded(State::drain));
+            flush_emitters();
         }
     }
 
     /// Says so if the host is leaving with lines that it never took.
     pub fn close(&self) {
-        self.state.take(|state| {
-            state.settle(false);
-            match (state.engine.next_deadline(), state.is_kept()) {
+        self.state.with(|state| {
+            state.save_between_calls(false);
+            match (state.engine.next_deadline(), state.is_saved()) {
                 (None, _) => {}
                 (_, true) => state.instance.log(Level::Info, "held lines stay in the state_file for the next start"),
                 _ => state.instance.log(Level::Error, "held lines are lost: Fluent Bit stopped without accepting them"),
@@ -129,17 +156,18 @@ impl State {
     #[inline]
     fn filter(&mut self, input: impl FnOnce() -> Option<Input>, tag: &[u8], chunk: &[u8]) -> Option<Vec<u8>> {
         if self.timer.is_some() {
-            self.attempt(Self::open);
+            self.guarded(Self::open);
         }
         let mut source = Source { input: 0, tag };
-        if let Some((courier, input)) = self.courier.as_mut().and_then(|courier| Some((courier, input()?))) {
-            source.input = courier.id(input);
-            let hazard = courier.hazard(input, tag);
-            self.heed(hazard);
+        if let Some((delivery, input)) = self.delivery.as_mut().and_then(|delivery| Some((delivery, input()?))) {
+            source.input = delivery.id(input);
+            let hazard = delivery.hazard(input, tag);
+            self.allow_holding_unless(hazard);
         }
         let mut out = Vec::new();
         // A full emitter pauses only the inputs that it knows, and a threaded one has more in its queue.
-        let must_wait = self.engine.can_hold() && self.courier.as_ref().is_some_and(|courier| courier.would_drop(tag));
+        let must_wait =
+            self.engine.can_hold() && self.delivery.as_ref().is_some_and(|delivery| delivery.would_drop(tag));
         let process = if must_wait { Engine::process_for_later } else { Engine::process };
         let now = self.now();
         let outcome = process(&mut self.engine, source, chunk, now, &mut out);
@@ -147,7 +175,7 @@ impl State {
             self.engine.count_panic();
         }
         // With a timer, the counters can wait for it.
-        guard(|| self.report(self.courier.is_none()));
+        guard(|| self.report(self.delivery.is_none()));
         (outcome == Outcome::Rewritten).then_some(out)
     }
 
@@ -155,15 +183,16 @@ impl State {
     fn open(&mut self) {
         let Some(timer) = self.timer.take() else { return };
         let could_hold = self.engine.can_hold();
-        // It stays so if there is a panic.
+        // If the next steps fail or panic, nothing may be held. Otherwise each call decides.
         self.engine.stop_holding();
-        match Courier::open(timer, self.instance) {
-            Ok(courier) => self.courier = Some(courier),
+        match Delivery::open(timer, self.instance) {
+            Ok(delivery) => self.delivery = Some(delivery),
             Err(reason) if could_hold => return self.warn_of_not_holding(reason),
             Err(_) => return,
         }
         let now = self.now();
-        self.keeper = self.state_file.take().and_then(|path| Keeper::open(self.instance, &path, &mut self.engine, now));
+        self.saver =
+            self.state_file.take().and_then(|path| StateSaver::open(self.instance, &path, &mut self.engine, now));
         self.grace_until = self.engine.next_deadline().map_or(0, |_| now + RESTORE_GRACE_MS);
     }
 
@@ -180,13 +209,13 @@ impl State {
 
     /// Decides whether this call may hold lines.
     #[inline]
-    fn heed(&mut self, hazard: Option<Hazard>) {
+    fn allow_holding_unless(&mut self, hazard: Option<Hazard>) {
         if !self.has_stopped {
             self.engine.resume_holding();
         }
         let Some(hazard) = hazard else { return };
-        if !self.hazards_mentioned.contains(&hazard) {
-            self.hazards_mentioned.push(hazard);
+        if !self.hazards_logged.contains(&hazard) {
+            self.hazards_logged.push(hazard);
             match hazard {
                 Hazard::Routes => self.instance.log(
                     Level::Warn,
@@ -204,65 +233,65 @@ impl State {
 
     #[inline]
     fn save_in_call(&mut self) {
-        let has_released = self.keeper.as_mut().is_some_and(|keeper| keeper.save_in_call(&mut self.engine));
+        let has_released = self.saver.as_mut().is_some_and(|saver| saver.save_in_call(&mut self.engine));
         if has_released && !self.is_tick_coming {
-            self.is_tick_coming = self.courier.as_ref().is_some_and(|courier| courier.timer.tick_soon());
+            self.is_tick_coming = self.delivery.as_ref().is_some_and(|delivery| delivery.timer.tick_soon());
         }
     }
 
-    fn settle(&mut self, has_changed: bool) {
-        if let Some(keeper) = &mut self.keeper {
-            keeper.settle(&mut self.engine, has_changed);
+    fn save_between_calls(&mut self, has_changed: bool) {
+        if let Some(saver) = &mut self.saver {
+            saver.save_between_calls(&mut self.engine, has_changed);
         }
     }
 
-    fn is_kept(&self) -> bool {
-        self.keeper.as_ref().is_some_and(Keeper::is_current)
+    fn is_saved(&self) -> bool {
+        self.saver.as_ref().is_some_and(StateSaver::is_current)
     }
 
     fn expire(&mut self) {
         self.is_tick_coming = false;
         self.open();
-        let (now, mut delivered) = (self.now(), 0);
-        if let Some(courier) = self.courier.as_mut().filter(|_| now >= self.grace_until && !self.has_stopped) {
-            self.engine.expire(now, |source, records| {
-                let is_taken = courier.deliver(source, records);
-                delivered += if is_taken { records.len() } else { 0 };
-                is_taken
-            });
+        let now = self.now();
+        let was_due = self.engine.next_deadline().is_some_and(|deadline| deadline <= now);
+        let mut delivered = 0;
+        if let Some(delivery) =
+            self.delivery.as_mut().filter(|_| was_due && now >= self.grace_until && !self.has_stopped)
+        {
+            let mut round = Round { delivery, must_force: false, delivered: 0, is_at_risk: false };
+            self.engine.expire_to(now, &mut round);
+            delivered = round.delivered;
         }
-        self.after_delivery(delivered);
+        self.after_delivery(was_due, delivered);
     }
 
     /// Under backpressure, lines are safer in the state file than in a host that is stopping.
     fn drain(&mut self) {
-        let (now, is_kept, mut delivered, mut is_at_risk) = (self.now(), self.is_kept(), 0, false);
+        let now = self.now();
+        let must_force = !self.is_saved();
         self.has_stopped = true;
         self.engine.stop_holding();
-        let Some(courier) = &mut self.courier else { return };
-        self.engine.drain(now, |source, records| {
-            is_at_risk |= !is_kept && !courier.is_way_clear(source, records);
-            let is_taken = courier.deliver(source, records) || !is_kept && courier.force(source, records);
-            delivered += if is_taken { records.len() } else { 0 };
-            is_taken
-        });
+        let Some(delivery) = &mut self.delivery else { return };
+        let mut round = Round { delivery, must_force, delivered: 0, is_at_risk: false };
+        self.engine.drain_to(now, &mut round);
+        let Round { delivered, is_at_risk, .. } = round;
         if is_at_risk {
             let message =
                 "held lines may be lost: Fluent Bit stops while an emitter is full; state_file would keep them";
             self.instance.log(Level::Error, message);
         }
-        self.after_delivery(delivered);
+        self.after_delivery(true, delivered);
     }
 
-    fn after_delivery(&mut self, bytes: usize) {
-        self.settle(bytes > 0);
+    fn after_delivery(&mut self, has_changed: bool, bytes: usize) {
+        self.save_between_calls(has_changed);
         if bytes > 0 {
             self.instance.log(Level::Debug, &format!("delivered {bytes} bytes of held records"));
         }
     }
 
     /// Counts a panic outside the engine with those inside it.
-    fn attempt(&mut self, work: impl FnOnce(&mut Self)) {
+    fn guarded(&mut self, work: impl FnOnce(&mut Self)) {
         if guard(|| work(self)).is_none() {
             self.engine.count_panic();
         }
@@ -271,8 +300,8 @@ impl State {
 
     #[inline]
     fn report(&mut self, with_metrics: bool) {
-        if self.engine.has_seen_group() && !self.has_mentioned_groups && self.engine.can_hold() {
-            self.has_mentioned_groups = true;
+        if self.engine.has_seen_group() && !self.has_logged_groups && self.engine.can_hold() {
+            self.has_logged_groups = true;
             self.instance.log(Level::Info, "inside a record group, lines are merged within a call and nothing is held");
         }
         // Each doubling is logged, so that a log full of bad lines cannot flood the host's.

@@ -2,7 +2,7 @@
 
 use super::guard::{printable, string};
 use super::sys::{DeliveryApi, FilterApi, FilterInstance, List, Opaque, Property};
-use crate::OPTIONS;
+use crate::config::OPTIONS;
 use std::mem::offset_of;
 use std::ptr::{null, null_mut};
 

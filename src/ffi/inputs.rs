@@ -132,7 +132,7 @@ impl Inputs {
     }
 
     /// Creates an input that only carries records. It has no context, so the host never tells it of a pause.
-    pub fn create_carrier(&self, alias: &str, store: Option<DiskStore>) -> Option<Input> {
+    pub fn create_fallback(&self, alias: &str, store: Option<DiskStore>) -> Option<Input> {
         self.host.create(alias, store)
     }
 

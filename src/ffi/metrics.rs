@@ -2,7 +2,7 @@
 
 use super::guard::printable;
 use super::sys::{HistogramApi, MetricsApi, Opaque};
-use crate::{Histogram, Stats};
+use crate::stats::{Histogram, Stats};
 use std::ffi::{CStr, CString, c_char, c_int};
 
 const NAMESPACE: &CStr = c"fluentbit";

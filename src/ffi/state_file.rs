@@ -1,4 +1,4 @@
-//! The file behind `state_file`: one run of bytes, replaced in a way that no kill can tear.
+//! The file behind `state_file`: one run of bytes, replaced or extended in a way that no kill can tear.
 //!
 //! Version 1 starts with a header of little-endian numbers:
 //!
@@ -26,6 +26,7 @@ pub struct StateFile {
     file: File,
     /// Where the content is. Empty if there is none, or none that can be read.
     content: Range<usize>,
+    checksum: u32,
 }
 
 impl StateFile {
@@ -47,7 +48,7 @@ impl StateFile {
             require(error.kind() != std::io::ErrorKind::WouldBlock, "another filter or process is using it")?;
             return Err(error);
         }
-        let mut state = Self { file, content: HEADER..HEADER };
+        let mut state = Self { file, content: HEADER..HEADER, checksum: 0 };
         let content = state.read()?;
         if about.mode() & 0o7777 != PRIVATE {
             state.file.set_permissions(Permissions::from_mode(PRIVATE))?;
@@ -61,7 +62,8 @@ impl StateFile {
 
     fn read(&mut self) -> Result<Option<Vec<u8>>> {
         let size = usize::try_from(self.file.metadata()?.len()).unwrap_or(usize::MAX);
-        let (mut header, known) = ([0; HEADER], size.min(HEADER));
+        let mut header = [0; HEADER];
+        let known = size.min(HEADER);
         self.file.read_exact_at(&mut header[..known], 0)?;
         // A power cut can leave a file short, or full of zeros.
         let is_zeros = header == [0; HEADER] && self.is_all_zeros(size)?;
@@ -78,6 +80,7 @@ impl StateFile {
         let is_whole = offset >= HEADER && crc32fast::hash(&content) == number(20);
         if is_whole {
             self.content = offset..offset + length;
+            self.checksum = number(20);
         }
         Ok(is_whole.then_some(content))
     }
@@ -88,27 +91,49 @@ impl StateFile {
         Ok(size <= 3 * MAX_BYTES && start.iter().all(|byte| *byte == 0))
     }
 
+    pub fn content_bytes(&self) -> usize {
+        self.content.len()
+    }
+
     /// Replaces the content. After an error there is none, because stale lines would be delivered twice.
     pub fn write(&mut self, content: &[u8]) -> Result<()> {
-        self.replace(content).inspect_err(|_| {
-            self.content = HEADER..HEADER;
-            let _ = self.replace(&[]).or_else(|_| self.file.set_len(0));
-        })
+        self.replace(content).inspect_err(|_| self.clear())
+    }
+
+    /// Adds to the content. After an error there is none.
+    pub fn append(&mut self, more: &[u8]) -> Result<()> {
+        let mut checksum = crc32fast::Hasher::new_with_initial(self.checksum);
+        checksum.update(more);
+        let content = self.content.start..self.content.end + more.len();
+        self.switch_to(content, more, checksum.finalize()).inspect_err(|_| self.clear())
+    }
+
+    fn clear(&mut self) {
+        self.content = HEADER..HEADER;
+        self.checksum = 0;
+        let _ = self.replace(&[]).or_else(|_| self.file.set_len(0));
     }
 
     fn replace(&mut self, content: &[u8]) -> Result<()> {
-        require(content.len() <= MAX_BYTES, "more than 64 MiB are held")?;
         let offset = if HEADER + content.len() <= self.content.start { HEADER } else { self.content.end };
-        self.file.write_all_at(content, offset as u64)?;
+        self.switch_to(offset..offset + content.len(), content, crc32fast::hash(content))?;
+        // The text of lines that have left does not stay behind.
+        if offset == HEADER { self.file.set_len(self.content.end as u64) } else { Ok(()) }
+    }
+
+    /// Writes the `end` of the new content, and then the header that points to all of it.
+    fn switch_to(&mut self, content: Range<usize>, end: &[u8], checksum: u32) -> Result<()> {
+        require(content.len() <= MAX_BYTES, "more than 64 MiB are held")?;
+        self.file.write_all_at(end, (content.end - end.len()) as u64)?;
         let mut header = MAGIC.to_vec();
-        for number in [VERSION, offset as u32, content.len() as u32, crc32fast::hash(content)] {
+        for number in [VERSION, content.start as u32, content.len() as u32, checksum] {
             header.extend(number.to_le_bytes());
         }
         header.extend(crc32fast::hash(&header).to_le_bytes());
         self.file.write_all_at(&header, 0)?;
-        self.content = offset..offset + content.len();
-        // With nothing held, no text stays behind.
-        if content.is_empty() { self.file.set_len(HEADER as u64) } else { Ok(()) }
+        self.content = content;
+        self.checksum = checksum;
+        Ok(())
     }
 }
 
@@ -146,6 +171,18 @@ mod tests {
         }
         file.write(&[]).unwrap();
         assert_eq!(fs::read(&path).unwrap().len(), HEADER);
+    }
+
+    #[test]
+    fn appended_bytes_follow_the_content() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("state");
+        StateFile::open(&path).unwrap().0.append(b"one").unwrap();
+        let mut file = StateFile::open(&path).unwrap().0;
+        file.append(b" two").unwrap();
+        file.append(b" three").unwrap();
+        drop(file);
+        assert_eq!(content(&path).unwrap(), b"one two three");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! Request and response bodies can hold secrets, so they are passed over and never reach a field.
 
-use super::Format;
+use super::row::Format;
 use crate::classify::Dependency;
 use crate::enrich::{Reading, pairs::http_status};
 use crate::event::{Kind, LogFormat, Request, Severity, Shares, Time, Trace};

@@ -1,11 +1,11 @@
 //! klog's text: a header, and then printf text, a structured message, a request log or a trace.
 
-use super::{Entry, Formats, with_reading};
 use crate::classify::{Verdict, has_stack};
 use crate::enrich::{Reading, pairs};
-use crate::event::{LogFormat, Request, Trace};
+use crate::event::{Request, Trace};
+use crate::merge::Entry;
 use crate::parse::header::Header;
-use crate::parse::{request, request_log, structured, trace};
+use crate::parse::{request, request_log, structured};
 use crate::text::without_blank_lines;
 
 /// Reads all but the time. Returns the entry's own date, if it is a trace.
@@ -60,7 +60,7 @@ pub fn read_orphan<'a>(reading: &mut Reading<'a>, text: &'a str, id: u64) {
 pub fn read_continuation<'a>(reading: &mut Reading<'a>, text: &'a str, entry: &Entry) {
     match entry.trace_id {
         Some(id) => _ = reading.trace(text, id, false),
-        None if entry.is_blind => {}
+        None if entry.starts_in_stack || entry.starts_mid_line => {}
         None => reading.prose(text),
     }
     let verdict = reading.verdict();
@@ -70,19 +70,4 @@ pub fn read_continuation<'a>(reading: &mut Reading<'a>, text: &'a str, entry: &E
     if let Some(verdict) = verdict {
         reading.set_verdict(Verdict { dependency: "", ..verdict });
     }
-}
-
-/// Where the steps of a trace lie, for drawing them: when each of `trace.steps` began and ended, in milliseconds
-/// since the trace's start. `text` is its record's text. `None` if that is not a trace with a header and a total.
-///
-/// An [`Event`](crate::Event) has the same in each step's `span`.
-pub fn step_spans(text: &str) -> Option<Vec<(f64, f64)>> {
-    with_reading(text.as_bytes(), |reading, text| {
-        match Header::parse(text.as_bytes()) {
-            Some(header) => _ = read(reading, &header, text, trace::starts(header.message(text.as_bytes()))),
-            None => Formats::from_iter([LogFormat::Klog]).read(reading, text)?,
-        }
-        let trace = reading.event.trace.filter(|trace| trace.shares.is_some())?;
-        trace.steps.iter().map(|step| step.span).collect()
-    })
 }

@@ -1,6 +1,6 @@
 //! `--logging-format=json`: a numeric `ts` in milliseconds, `caller` and `msg`, and no `level`.
 
-use super::Format;
+use super::row::Format;
 use crate::enrich::{Reading, pairs::MAX_READ};
 use crate::event::{LogFormat, Severity, Time};
 use crate::parse::{json, trace};

@@ -1,16 +1,15 @@
 //! One writer's lines: decides for each which entry it belongs to.
 
+use super::context::Context;
+use super::entry::{Entry, Reason, Start};
 use super::held::{HeldEntry, State};
-use super::line::{KeptFrame, KeptLine, Moment, Unwrapped};
+use super::options::{Options, SplitJoined};
+use super::pending::{KeptLine, Partial, PossibleCrash};
 use super::traces::Traces;
-use crate::config::SplitJoined;
-use crate::engine::{Context, Leaving};
-use crate::format::{Entry, Start};
+use crate::line::{KeptFrame, Moment, Unwrapped};
 use crate::parse::header::Header;
 use crate::parse::line::{LineKind, starts_stack};
 use crate::parse::{joined, trace};
-use crate::stage::Memory;
-use crate::stats::Reason;
 
 /// How many lines may come between the first line of a crash and its first goroutine.
 const MAX_CRASH_LINES: usize = 64;
@@ -28,48 +27,30 @@ enum Last {
     Trace(u64),
 }
 
-/// The parts so far of a line that the container runtime split.
-#[derive(Clone, Debug)]
-pub struct Partial {
-    pub frame: KeptFrame,
-    pub text: Vec<u8>,
-    pub deadline: u64,
-    pub sequence: u64,
-}
-
-/// Lines that are a crash if a stack follows.
-#[derive(Clone, Debug, Default)]
-pub struct PossibleCrash {
-    pub lines: Vec<KeptLine>,
-    bytes: usize,
-    /// It runs from the first line, so that a busy stream of another program is not delayed line by line.
-    pub deadline: u64,
-}
-
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Stream {
     /// The last entry that is no trace.
     pub plain: HeldEntry,
     pub traces: Traces,
     pub crash: PossibleCrash,
     pub partial: Option<Box<Partial>>,
-    pub memory: Memory,
     /// The white space between the prefix and the header, which is no part of a later line either.
     pub gap: usize,
     /// The start of a split line has left, so the next text is its rest and cannot start anything.
     is_mid_line: bool,
     last: Last,
-    /// When the last line came, by the host's clock and by its own.
-    last_at: (u64, Moment),
+    /// When the last line came, by the host's clock.
+    last_arrived: u64,
+    /// The same by its own.
+    last_moment: Moment,
 }
 
 impl Stream {
     /// The bytes held.
     #[inline]
     pub fn size(&self) -> usize {
-        let partial =
-            self.partial.as_ref().map_or(0, |part| size_of::<Partial>() + part.text.len() + part.frame.size());
-        self.plain.size() + self.traces.bytes() + self.crash.bytes + partial + self.memory.storms.bytes()
+        let partial = self.partial.as_ref().map_or(0, |partial| partial.size());
+        self.plain.size() + self.traces.bytes() + self.crash.bytes + partial
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &HeldEntry> {
@@ -79,31 +60,31 @@ impl Stream {
     /// Takes a line, or a part of one.
     #[inline]
     pub fn push(&mut self, line: &Unwrapped, cx: &mut Context) {
-        if line.is_partial || self.partial.is_some() { self.add_part(line, cx) } else { self.take(line, false, cx) }
+        if line.is_partial || self.partial.is_some() { self.add_part(line, cx) } else { self.take(line, cx) }
     }
 
-    /// `is_cut` says that the line is only the start of one.
     #[inline]
-    fn take(&mut self, line: &Unwrapped, is_cut: bool, cx: &mut Context) {
+    fn take(&mut self, line: &Unwrapped, cx: &mut Context) {
         if std::mem::take(&mut self.is_mid_line) {
+            let line = &Unwrapped { starts_mid_line: true, ..*line };
             return if self.last == Last::Nothing { cx.pass(line) } else { self.add_to_last(line, cx) };
         }
-        let is_joined = match cx.config.split_joined {
+        let is_joined = match cx.options.split_joined {
             SplitJoined::Auto => matches!(line.kind, LineKind::Header(Header { collapsed: true, .. })),
             choice => choice == SplitJoined::On && !line.frame.is_parsed,
         };
-        if is_joined { self.take_joined(line, is_cut, cx) } else { self.route(line, is_cut, cx) }
+        if is_joined { self.take_joined(line, cx) } else { self.route(line, cx) }
     }
 
     #[inline(never)]
     fn add_part(&mut self, line: &Unwrapped, cx: &mut Context) {
         let partial = self.partial.get_or_insert_with(|| {
             let frame = KeptFrame::new(&line.frame, line.prefix);
-            Box::new(Partial { frame, text: Vec::new(), deadline: 0, sequence: cx.work.sequence })
+            Box::new(Partial { frame, text: Vec::new(), deadline: 0, sequence: cx.sequence })
         });
         partial.text.extend_from_slice(line.original);
         partial.deadline = cx.deadline();
-        if !line.is_partial || partial.text.len() > MAX_JOINED.max(cx.config.max_entry_bytes) {
+        if !line.is_partial || partial.text.len() > MAX_JOINED.max(cx.options.max_entry_bytes) {
             self.finish_partial(line.is_partial.then_some(Reason::EntryBytes), cx);
         }
     }
@@ -111,59 +92,60 @@ impl Stream {
     /// Handles the parts as one line. With a reason, the rest of it is still to come.
     pub fn finish_partial(&mut self, early: Option<Reason>, cx: &mut Context) {
         let Some(partial) = self.partial.take() else { return };
-        let mut line = partial.frame.line(&partial.text);
-        line.kind = LineKind::of(line.text, cx.config.formats);
-        let latest = std::mem::replace(&mut cx.work.sequence, partial.sequence);
-        self.take(&line, early.is_some(), cx);
+        let mut line = Unwrapped::kept(&partial.text, &partial.frame);
+        line.kind = cx.output.kind_of(line.text);
+        line.ends_mid_line = early.is_some();
+        let latest = std::mem::replace(&mut cx.sequence, partial.sequence);
+        self.take(&line, cx);
         if let Some(reason) = early {
             self.replay_crash_lines(cx);
             self.is_mid_line = true;
             if self.last == Last::Nothing {
-                cx.work.stats.count_early(reason);
+                cx.output.count_early(reason);
             }
-            self.with_last(cx, |entry, memory, cx| {
-                entry.is_cut = true;
-                entry.leave(early, memory, cx);
-            });
+            self.with_last(cx, |entry, cx| entry.release(early, cx));
         }
-        cx.work.sequence = latest;
+        cx.sequence = cx.sequence.max(latest);
     }
 
     #[cold]
-    fn take_joined(&mut self, line: &Unwrapped, is_cut: bool, cx: &mut Context) {
+    fn take_joined(&mut self, line: &Unwrapped, cx: &mut Context) {
         let mut frame = line.frame;
         for text in joined::lines(line.text) {
             let original = if text.len() == line.text.len() { line.original } else { text };
-            let kind = LineKind::of(text, cx.config.formats);
-            self.route(&Unwrapped { kind, text, original, frame, precedes_header: false, ..*line }, is_cut, cx);
-            (frame.added_header, cx.work.sequence) = (0, cx.work.sequence + 1);
+            let kind = cx.output.kind_of(text);
+            let ends_mid_line = line.ends_mid_line && text.as_ptr_range().end == line.text.as_ptr_range().end;
+            self.route(&Unwrapped { kind, text, original, frame, ends_mid_line, precedes_header: false, ..*line }, cx);
+            frame.added_header = 0;
+            cx.sequence += 1;
         }
     }
 
     #[inline]
-    fn route(&mut self, line: &Unwrapped, is_cut: bool, cx: &mut Context) {
+    fn route(&mut self, line: &Unwrapped, cx: &mut Context) {
         if !self.crash.lines.is_empty() && self.extend_crash(line, cx) {
             return;
         }
         match &line.kind {
-            LineKind::Header(header) => self.start_with_header(header, line, is_cut, cx),
+            LineKind::Header(header) => self.start_with_header(header, line, cx),
             LineKind::Trace(id) => self.trace_line(*id, line, cx),
-            LineKind::Whole if !self.is_in_block() || cx.config.formats.is_entry(line.text) => {
-                self.whole_line(line, cx)
-            }
+            LineKind::Whole if !self.is_in_block() || cx.output.is_entry(line.text) => self.whole_line(line, cx),
             LineKind::Crash if !self.is_in_block() => self.keep_crash_line(line, cx),
             LineKind::Foreign if !self.is_in_block() => self.foreign_line(line, cx),
-            _ if !line.frame.is_parsed && self.can_continue(line.moment(), cx) => self.continue_last(line, cx),
+            _ if !line.frame.is_parsed && self.can_continue(line.moment(), cx.now, cx.options) => {
+                self.continue_last(line, cx)
+            }
             _ => self.foreign_line(line, cx),
         }
     }
 
     /// Nothing marks the end of printf text, so its pause runs from its first line. Else steady output would join it.
     fn continue_last(&mut self, line: &Unwrapped, cx: &mut Context) {
-        let (began, is_loose) = (self.last_at.1, self.last == Last::Plain && self.plain.state == State::Loose);
+        let began = self.last_moment;
+        let is_open_ended = self.last == Last::Plain && self.plain.state == State::OpenEnded;
         self.add_to_last(line, cx);
-        if is_loose && began.is_written {
-            self.last_at.1 = began;
+        if is_open_ended && began.is_written {
+            self.last_moment = began;
         }
     }
 
@@ -173,36 +155,37 @@ impl Stream {
 
     /// Whether an unmarked line at `moment` would join the last entry. One that still waits for its end takes a line
     /// however late it is read, since the host may have paused.
-    pub fn can_continue(&self, moment: Moment, cx: &Context) -> bool {
+    pub fn can_continue(&self, moment: Moment, now: u64, options: &Options) -> bool {
         let last = match self.last {
             Last::Nothing => None,
             Last::Plain => Some(&self.plain),
             Last::Trace(id) => self.traces.get(id),
         };
-        let (timeout, pause) = (cx.config.flush_timeout_ms, moment.distance(self.last_at.1));
-        let is_recent = cx.now.saturating_sub(self.last_at.0) <= timeout && pause <= MAX_PAUSE.max(timeout / 1000 + 1);
+        let timeout = options.flush_timeout_ms;
+        let pause = moment.distance(self.last_moment);
+        let is_recent = now.saturating_sub(self.last_arrived) <= timeout && pause <= MAX_PAUSE.max(timeout / 1000 + 1);
         let is_apart = moment.is_written && pause > MAX_PAUSE && !self.is_in_block();
         last.is_some_and(|entry| !is_apart && (is_recent || entry.is_held() && entry.state.is_unfinished()))
     }
 
     #[inline]
-    fn start_with_header(&mut self, header: &Header, line: &Unwrapped, is_cut: bool, cx: &mut Context) {
+    fn start_with_header(&mut self, header: &Header, line: &Unwrapped, cx: &mut Context) {
         self.end_last(cx);
         self.gap = line.gap.into();
         let start = Start::Header(*header);
         if let Some(id) = trace::starts(header.message(line.text)) {
             let state = State::after_trace_head(header, line.text);
-            self.traces.insert(id, &mut self.memory, cx).open(start, state, Some(id));
+            self.traces.insert(id, cx).open(start, state, Some(id));
             self.last = Last::Trace(id);
             return self.add_to_last(line, cx);
         }
         let state = match State::after_header(header, line.text) {
-            State::Closed if is_cut => State::Loose,
+            State::Closed if line.ends_mid_line => State::OpenEnded,
             state => state,
         };
         let is_over = state == State::Closed || line.precedes_header && !state.expects_end();
-        if is_over && line.text.len() <= cx.config.max_entry_bytes {
-            cx.emit(&Entry::of_line(&start, line), Leaving::Whole, &mut self.memory);
+        if is_over {
+            cx.emit(&Entry::of_line(&start, line));
         } else {
             self.start_plain(start, state, line, cx);
         }
@@ -220,7 +203,7 @@ impl Stream {
             self.end_last(cx);
             if self.traces.get(id).is_none() {
                 let state = if trace::is_old_step(line.text) { State::OldTrace } else { State::Trace };
-                self.traces.insert(id, &mut self.memory, cx).open(Start::Orphan, state, Some(id));
+                self.traces.insert(id, cx).open(Start::Orphan, state, Some(id));
                 self.gap = line.gap.into();
             }
             self.last = Last::Trace(id);
@@ -232,15 +215,7 @@ impl Stream {
     fn whole_line(&mut self, line: &Unwrapped, cx: &mut Context) {
         self.end_last(cx);
         self.gap = line.gap.into();
-        if line.text.len() <= cx.config.max_entry_bytes || line.frame.is_parsed {
-            if !cx.emit(&Entry::of_line(&Start::Whole, line), Leaving::Whole, &mut self.memory) {
-                cx.pass(line);
-            }
-        } else if cx.config.formats.is_entry(line.text) {
-            self.start_plain(Start::Whole, State::Closed, line, cx);
-        } else {
-            cx.pass(line);
-        }
+        cx.emit(&Entry::of_line(&Start::Whole, line));
     }
 
     #[inline(never)]
@@ -259,20 +234,21 @@ impl Stream {
 
     #[inline(never)]
     fn add_to_last(&mut self, line: &Unwrapped, cx: &mut Context) {
-        self.last_at = (cx.now, line.moment());
-        self.with_last(cx, |entry, memory, cx| entry.add(line, memory, cx));
+        self.last_arrived = cx.now;
+        self.last_moment = line.moment();
+        self.with_last(cx, |entry, cx| entry.add(line, cx));
     }
 
     /// Changes the last entry, and sends it off if it has closed.
     #[inline]
-    fn with_last(&mut self, cx: &mut Context, change: impl FnOnce(&mut HeldEntry, &mut Memory, &mut Context)) {
+    fn with_last(&mut self, cx: &mut Context, change: impl FnOnce(&mut HeldEntry, &mut Context)) {
         let is_open = match self.last {
             Last::Nothing => false,
-            Last::Trace(id) => self.traces.update(id, &mut self.memory, cx, change),
+            Last::Trace(id) => self.traces.update(id, cx, change),
             Last::Plain => {
-                change(&mut self.plain, &mut self.memory, cx);
+                change(&mut self.plain, cx);
                 if self.plain.state == State::Closed {
-                    self.plain.leave(None, &mut self.memory, cx);
+                    self.plain.release(None, cx);
                 }
                 self.plain.state != State::Closed
             }
@@ -287,7 +263,7 @@ impl Stream {
     fn end_last(&mut self, cx: &mut Context) {
         match std::mem::take(&mut self.last) {
             Last::Nothing => {}
-            Last::Plain => self.plain.leave(None, &mut self.memory, cx),
+            Last::Plain => self.plain.release(None, cx),
             Last::Trace(id) if self.traces.get(id).is_some_and(|entry| entry.state == State::OldTrace) => {
                 self.release(Some(id), None, cx);
             }
@@ -297,13 +273,14 @@ impl Stream {
 
     #[inline(never)]
     fn keep_crash_line(&mut self, line: &Unwrapped, cx: &mut Context) {
-        let kept = KeptLine::new(line, cx.now, cx.work.sequence);
+        let kept = KeptLine::new(line, cx.now, cx.sequence);
         if self.crash.lines.is_empty() {
-            (self.crash.deadline, self.gap) = (cx.deadline(), line.gap.into());
+            self.crash.deadline = cx.deadline();
+            self.gap = line.gap.into();
         }
         self.crash.bytes += kept.size();
         self.crash.lines.push(kept);
-        // A record that an earlier stage merged has its stack with it.
+        // A record that an earlier filter merged has its stack with it.
         if line.text.split(|byte| *byte == b'\n').any(starts_stack) {
             self.end_last(cx);
             self.plain.open(Start::Crash, State::Stack, None);
@@ -328,50 +305,56 @@ impl Stream {
 
     /// Handles the lines of a possible crash as unmarked ones. They join the crash if one has been opened.
     pub fn replay_crash_lines(&mut self, cx: &mut Context) {
-        let latest = (cx.now, cx.work.sequence);
+        let now = cx.now;
+        let sequence = cx.sequence;
         for kept in std::mem::take(&mut self.crash).lines {
-            (cx.now, cx.work.sequence) = (kept.arrived, kept.sequence);
-            let (line, is_crash) = (kept.line(), self.last == Last::Plain && self.plain.start == Start::Crash);
-            if is_crash || self.can_continue(line.moment(), cx) {
+            cx.now = kept.arrived;
+            cx.sequence = kept.sequence;
+            let line = kept.line();
+            let is_crash = self.last == Last::Plain && self.plain.start == Start::Crash;
+            if is_crash || self.can_continue(line.moment(), cx.now, cx.options) {
                 self.add_to_last(&line, cx);
             } else {
                 self.foreign_line(&line, cx);
             }
         }
-        (cx.now, cx.work.sequence) = latest;
+        cx.now = now;
+        cx.sequence = sequence;
     }
 
     /// Sends off the plain entry, or a trace. With a reason, more of it may still come.
     pub fn release(&mut self, trace_id: Option<u64>, early: Option<Reason>, cx: &mut Context) {
         match trace_id {
-            Some(id) => {
-                _ = self.traces.update(id, &mut self.memory, cx, |entry, memory, cx| entry.leave(early, memory, cx))
-            }
-            None => self.plain.leave(early, &mut self.memory, cx),
+            Some(id) => _ = self.traces.update(id, cx, |entry, cx| entry.release(early, cx)),
+            None => self.plain.release(early, cx),
         }
     }
 
     /// Restarts every deadline.
     pub fn postpone(&mut self, now: u64, deadline: u64) {
-        (self.plain.deadline, self.crash.deadline, self.last_at.0) = (deadline, deadline, now);
+        self.last_arrived = now;
+        self.plain.deadline = deadline;
+        self.crash.deadline = deadline;
         self.traces.postpone(deadline);
-        self.memory.storms.postpone(deadline);
         self.crash.lines.iter_mut().for_each(|kept| kept.arrived = now);
         self.partial.iter_mut().for_each(|partial| partial.deadline = deadline);
     }
 
     /// All the text that is held, as lines that would rebuild it. No code that decides about text is run.
-    pub fn held_lines(&self) -> Vec<Unwrapped<'_>> {
-        let mut entries: Vec<_> = self.entries().collect();
-        entries.sort_by_key(|entry| entry.sequence);
-        let time_of_day = self.last_at.1.time_of_day();
-        let entries = entries.into_iter().map(|entry| Unwrapped {
-            text: &entry.text,
-            time_of_day,
-            ..entry.frame.line(&entry.text)
-        });
-        let partial = self.partial.iter().map(|part| Unwrapped { is_partial: true, ..part.frame.line(&part.text) });
-        let (lines, gap) = (entries.chain(self.crash.lines.iter().map(KeptLine::line)).chain(partial), self.gap as u16);
-        lines.map(|line| Unwrapped { gap, ..line }).collect()
+    ///
+    /// Each comes with a number made from its sequence number and the way in which it is held.
+    pub fn held_lines(&self) -> Vec<(u64, Unwrapped<'_>)> {
+        let time_of_day = self.last_moment.time_of_day();
+        let mut lines = Vec::from_iter(self.entries().map(|entry| {
+            let line = Unwrapped { text: &entry.text, time_of_day, ..Unwrapped::kept(&entry.text, &entry.frame) };
+            (3 * entry.sequence, line)
+        }));
+        lines.sort_by_key(|(number, _)| *number);
+        lines.extend(self.crash.lines.iter().map(|kept| (3 * kept.sequence + 1, kept.line())));
+        lines.extend(self.partial.iter().map(|part| {
+            (3 * part.sequence + 2, Unwrapped { is_partial: true, ..Unwrapped::kept(&part.text, &part.frame) })
+        }));
+        lines.iter_mut().for_each(|(_, line)| line.gap = self.gap as u16);
+        lines
     }
 }

@@ -1,14 +1,13 @@
 //! A stream's traces: those that are open, and the last few that left before their `END`.
 
+use super::context::Context;
+use super::entry::Reason;
 use super::held::{HeldEntry, State};
-use crate::engine::Context;
-use crate::stage::Memory;
-use crate::stats::Reason;
 
 const MAX_OPEN: usize = 1024;
 const MAX_REMEMBERED: usize = 32;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Traces {
     /// Oldest first.
     ids: Vec<u64>,
@@ -16,6 +15,8 @@ pub struct Traces {
     entries: Vec<Box<HeldEntry>>,
     held: usize,
     bytes: usize,
+    /// The merger's, while it works on this stream. Otherwise it is empty.
+    pub pool: Pool,
 }
 
 impl Traces {
@@ -40,55 +41,51 @@ impl Traces {
     }
 
     /// Makes room for a new trace, in place of any with the same id.
-    pub fn insert(&mut self, id: u64, memory: &mut Memory, cx: &mut Context) -> &mut HeldEntry {
-        self.update(id, memory, cx, |entry, memory, cx| {
-            entry.leave(None, memory, cx);
+    pub fn insert(&mut self, id: u64, cx: &mut Context) -> &mut HeldEntry {
+        self.update(id, cx, |entry, cx| {
+            entry.release(None, cx);
             entry.state = State::Closed;
         });
         let oldest = (self.held >= MAX_OPEN).then(|| self.held().next()).flatten().and_then(|entry| entry.trace_id);
         if let Some(oldest) = oldest {
-            self.update(oldest, memory, cx, |entry, memory, cx| {
-                entry.leave(Some(Reason::OpenTraces), memory, cx);
+            self.update(oldest, cx, |entry, cx| {
+                entry.release(Some(Reason::OpenTraces), cx);
             });
         }
         self.ids.push(id);
-        self.entries.push(cx.work.pool.pop().unwrap_or_default());
+        self.entries.push(self.pool.pop().unwrap_or_default());
         self.entries.last_mut().expect("it was just pushed")
     }
 
     /// Changes a trace if it is known, and sends it off if it has closed. Returns whether it can still be continued.
-    pub fn update(
-        &mut self,
-        id: u64,
-        memory: &mut Memory,
-        cx: &mut Context,
-        change: impl FnOnce(&mut HeldEntry, &mut Memory, &mut Context),
-    ) -> bool {
+    pub fn update(&mut self, id: u64, cx: &mut Context, change: impl FnOnce(&mut HeldEntry, &mut Context)) -> bool {
         let Some(at) = self.position(id) else { return false };
         let entry = &mut self.entries[at];
-        let (held, bytes) = (self.held - usize::from(entry.is_held()), self.bytes - entry.size());
-        change(entry, memory, cx);
+        let others_held = self.held - usize::from(entry.is_held());
+        let others_bytes = self.bytes - entry.size();
+        change(entry, cx);
         let is_closed = entry.state == State::Closed;
         if is_closed {
-            entry.leave(None, memory, cx);
+            entry.release(None, cx);
         }
-        (self.held, self.bytes) = (held + usize::from(entry.is_held()), bytes + entry.size());
+        self.held = others_held + usize::from(entry.is_held());
+        self.bytes = others_bytes + entry.size();
         if is_closed {
-            self.forget(at, cx);
+            self.forget(at);
         } else if !entry.is_held() {
-            cx.work.pool.take_buffers(entry);
+            self.pool.take_buffers(entry);
             if self.entries.len() - self.held > MAX_REMEMBERED
                 && let Some(oldest) = self.entries.iter().position(|entry| !entry.is_held())
             {
-                self.forget(oldest, cx);
+                self.forget(oldest);
             }
         }
         !is_closed
     }
 
-    fn forget(&mut self, at: usize, cx: &mut Context) {
+    fn forget(&mut self, at: usize) {
         self.ids.remove(at);
-        cx.work.pool.push(self.entries.remove(at));
+        self.pool.push(self.entries.remove(at));
     }
 }
 

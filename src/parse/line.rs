@@ -1,9 +1,6 @@
 //! What one line is, as far as the line itself can say.
 
 use super::header::Header;
-use super::{json, trace};
-use crate::event::LogFormat;
-use crate::format::Formats;
 use crate::text::{leading_number, run, starts_like};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,36 +20,6 @@ pub enum LineKind {
 }
 
 impl LineKind {
-    #[inline]
-    pub fn of(text: &[u8], formats: Formats) -> Self {
-        match Header::parse(text) {
-            Some(header) if formats.has(LogFormat::Klog) => Self::Header(header),
-            _ => Self::without_header(text, formats),
-        }
-    }
-
-    fn without_header(text: &[u8], formats: Formats) -> Self {
-        let starts = |prefix: &[u8]| text.starts_with(prefix);
-        match text.first() {
-            Some(b'T') if formats.has(LogFormat::Klog) => {
-                trace::mark(text).map_or(Self::Unmarked, |(id, _)| Self::Trace(id))
-            }
-            _ if formats.candidates(text).next().is_some() => Self::Whole,
-            _ if !formats.has(LogFormat::Klog) => Self::Foreign,
-            Some(b'{') if json::starts_object(text) => Self::Foreign,
-            Some(b'0'..=b'9') if starts_like(text, b"0000-00-00") || starts_like(text, b"0000/00/00") => Self::Foreign,
-            Some(b't') if starts(b"ts=") || starts(b"time=") => Self::Foreign,
-            Some(b'l') if starts(b"level=") => Self::Foreign,
-            Some(b'F') if starts(b"Flag --") => Self::Foreign,
-            Some(b'E') if starts(b"Error: ") => Self::Foreign,
-            Some(b'p') if starts(b"panic: ") => Self::Crash,
-            Some(b'f') if starts(b"fatal error: ") => Self::Crash,
-            Some(b'S') if is_signal(text) => Self::Crash,
-            _ if starts_with_level(text) || banner(text).is_some() => Self::Foreign,
-            _ => Self::Unmarked,
-        }
-    }
-
     /// Whether a line of this kind can be ours with no entry before it.
     pub fn stands_alone(self) -> bool {
         !matches!(self, Self::Foreign | Self::Unmarked)
@@ -60,7 +27,7 @@ impl LineKind {
 }
 
 /// logrus on a terminal, `ERRO[0000] `, gRPC's own logger, `WARNING: 2026/05/11 `, and `[INFO] `.
-fn starts_with_level(text: &[u8]) -> bool {
+pub fn starts_with_level(text: &[u8]) -> bool {
     match text.split_at(run(text, |byte| byte.is_ascii_uppercase())) {
         (
             b"TRAC" | b"DEBU" | b"INFO" | b"WARN" | b"ERRO" | b"FATA" | b"PANI",

@@ -75,7 +75,16 @@ impl Cursor<'_> {
             room[value..][..N].copy_from_slice(&start);
             room[value + N..][..rest.len()].copy_from_slice(rest);
         }
-        (self.at, self.count) = (self.at + value + N + rest.len(), self.count + u8::from(!name.is_empty()));
+        self.at += value + N + rest.len();
+        self.count += u8::from(!name.is_empty());
+    }
+
+    #[inline(always)]
+    fn put_long(&mut self, bytes: &[u8]) {
+        if let Some(room) = self.buffer.get_mut(self.at..self.at + bytes.len()) {
+            room.copy_from_slice(bytes);
+        }
+        self.at += bytes.len();
     }
 
     #[inline(always)]
@@ -85,10 +94,7 @@ impl Cursor<'_> {
             length @ 32..256 => self.put(name, [STR8, length as u8], text.as_bytes()),
             length => {
                 self.put(name, [STR32], &(length as u32).to_be_bytes());
-                if let Some(room) = self.buffer.get_mut(self.at..self.at + length) {
-                    room.copy_from_slice(text.as_bytes());
-                }
-                self.at += length;
+                self.put_long(text.as_bytes());
             }
         }
     }
@@ -170,4 +176,17 @@ impl Visitor for Cursor<'_> {
             }
         }
     }
+
+    #[inline(always)]
+    fn json(&mut self, name: &'static str, value: Option<&serde_json::Value>) {
+        if let Some(encoded) = value.and_then(encode_json) {
+            self.put(name, [], &[]);
+            self.put_long(&encoded);
+        }
+    }
+}
+
+#[cold]
+fn encode_json(value: &serde_json::Value) -> Option<Vec<u8>> {
+    rmp_serde::to_vec(value).ok()
 }

@@ -1,14 +1,23 @@
-//! Records that wait to be delivered to their source, because they left during a call for another.
+//! Encoded records that wait to be delivered: a host refused them, or they left during a call for another source.
 
-use crate::Source;
-use crate::engine::decode_source;
-use std::collections::HashMap;
+use crate::line::Source;
+use foldhash::HashMap;
+
+/// The records of one source.
+#[derive(Debug)]
+pub struct Waiting {
+    /// It rises with each new batch.
+    pub number: u64,
+    pub records: Vec<u8>,
+    /// The host has refused it in the round of deliveries that is going on.
+    is_refused: bool,
+}
 
 /// Records by encoded source.
 #[derive(Debug, Default)]
 pub struct Outbox {
-    batches: HashMap<Vec<u8>, (u64, Vec<u8>)>,
-    next: u64,
+    batches: HashMap<Vec<u8>, Waiting>,
+    batches_made: u64,
     bytes: usize,
 }
 
@@ -17,36 +26,45 @@ impl Outbox {
         self.bytes
     }
 
-    pub fn add(&mut self, source: &[u8], records: &[u8]) {
+    pub fn add(&mut self, source: Source, records: &[u8]) {
         if !records.is_empty() {
-            self.next += 1;
+            self.batches_made += 1;
             self.bytes += records.len();
-            self.batches.entry(source.to_vec()).or_insert((self.next, Vec::new())).1.extend_from_slice(records);
+            let new = Waiting { number: self.batches_made, records: Vec::new(), is_refused: false };
+            self.batches.entry(source.encoded()).or_insert(new).records.extend_from_slice(records);
         }
     }
 
-    pub fn take(&mut self, source: &[u8]) -> Option<Vec<u8>> {
-        let (_, records) = self.batches.remove(source)?;
+    #[inline]
+    pub fn take(&mut self, source: Source) -> Option<Vec<u8>> {
+        if self.bytes == 0 {
+            return None;
+        }
+        let records = self.batches.remove(&source.encoded())?.records;
         self.bytes -= records.len();
         Some(records)
     }
 
-    pub fn has(&self, source: &[u8]) -> bool {
-        self.batches.contains_key(source)
+    /// Each encoded source with its records, oldest first.
+    pub fn batches(&self) -> Vec<(&[u8], &Waiting)> {
+        let mut batches: Vec<_> = self.batches.iter().map(|(source, waiting)| (&source[..], waiting)).collect();
+        batches.sort_unstable_by_key(|(_, waiting)| waiting.number);
+        batches
     }
 
-    /// Each source with its records, oldest first.
-    pub fn batches(&self) -> Vec<(&[u8], &[u8])> {
-        let mut batches: Vec<_> = self.batches.iter().collect();
-        batches.sort_unstable_by_key(|(_, (age, _))| *age);
-        batches.into_iter().map(|(source, (_, records))| (&source[..], &records[..])).collect()
+    /// Starts a round of deliveries, in which each source is refused at most once.
+    pub fn start_round(&mut self) {
+        self.batches.values_mut().for_each(|waiting| waiting.is_refused = false);
     }
 
-    /// Offers every batch, and keeps those that are refused.
+    /// Offers every batch, oldest first, and keeps those that are refused.
     pub fn offer(&mut self, deliver: &mut impl FnMut(Source, &[u8]) -> bool) {
-        let mut taken = self.batches();
-        taken.retain(|(source, records)| decode_source(source).is_none_or(|(source, _)| deliver(source, records)));
-        let taken: Vec<_> = taken.into_iter().map(|(source, _)| source.to_vec()).collect();
-        taken.iter().for_each(|source| drop(self.take(source)));
+        let mut batches: Vec<_> = self.batches.iter_mut().filter(|(_, waiting)| !waiting.is_refused).collect();
+        batches.sort_unstable_by_key(|(_, waiting)| waiting.number);
+        for (source, waiting) in batches {
+            waiting.is_refused = !deliver(Source::of_key(source), &waiting.records);
+        }
+        self.batches.retain(|_, waiting| waiting.is_refused);
+        self.bytes = self.batches.values().map(|waiting| waiting.records.len()).sum();
     }
 }

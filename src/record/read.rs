@@ -3,11 +3,12 @@
 use super::parsed;
 use crate::config::{Config, Envelope};
 use crate::envelope::export::{self, Export, Lookup};
+use crate::line::{Frame, Line};
 use crate::msgpack::{Reader, Token};
 use crate::text::is_equal;
-use crate::{Frame, Line};
 use bumpalo::Bump;
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Two arrays of two, and the type of an event time.
 const USUAL_START: [u8; 4] = [0x92, 0x92, 0xd7, 0];
@@ -17,8 +18,10 @@ const USUAL_START: [u8; 4] = [0x92, 0x92, 0xd7, 0];
 pub enum Found {
     /// A record with a line to read.
     Line,
-    /// A record with none, or one that has our fields already.
+    /// A record with none.
     Record,
+    /// A record that has our fields already.
+    Enriched,
     GroupStart,
     GroupEnd,
     /// Valid MessagePack, but no log event.
@@ -57,7 +60,7 @@ impl Marks {
 /// Reads the events of one chunk. Its fields describe the last.
 pub struct Events<'a, 'w> {
     config: &'a Config,
-    arena: &'a Bump,
+    pub arena: &'a Bump,
     pub raw: &'a [u8],
     pub line: Line<'a>,
     /// The values of the stream keys.
@@ -65,17 +68,38 @@ pub struct Events<'a, 'w> {
     /// The records of a file differ only in their time and their text. If the last one started as usual and ended
     /// with its text, this is what lay between the two, and the next that has the same there need not be read.
     between: Option<&'a [u8]>,
+    /// Whether the last was read in that way.
+    pub is_like_last: bool,
 }
 
 impl<'a, 'w> Events<'a, 'w> {
     pub fn new(config: &'a Config, arena: &'a Bump, writer: &'w mut Vec<u8>) -> Self {
-        Self { config, arena, raw: &[], line: Line::default(), writer, between: None }
+        Self { config, arena, raw: &[], line: Line::default(), writer, between: None, is_like_last: false }
     }
 
     /// Reads the first value of `bytes`. `None` if it is malformed.
     #[inline]
     pub fn read(&mut self, bytes: &'a [u8]) -> Option<Found> {
-        self.read_like_last(bytes).or_else(|| self.read_anew(bytes))
+        let found = self.read_like_last(bytes);
+        self.is_like_last = found.is_some();
+        found.or_else(|| self.read_anew(bytes))
+    }
+
+    /// Reads a record from which a secret has been removed, in place of the last.
+    #[cold]
+    pub fn read_changed(&mut self, bytes: &'a [u8]) -> Found {
+        self.raw = bytes;
+        let found = self.read_anew(bytes).unwrap_or(Found::Unknown);
+        self.line.frame.is_redacted = true;
+        self.between = None;
+        found
+    }
+
+    /// Where in the record the bytes of its line are. Empty if the line was made from its keys.
+    pub fn line_range(&self) -> Range<usize> {
+        let frame = &self.line.frame;
+        let end = self.raw.len() - frame.after.len();
+        if frame.is_parsed { 0..0 } else { end - (self.line.text.len() - usize::from(frame.added_header))..end }
     }
 
     #[inline]
@@ -83,11 +107,14 @@ impl<'a, 'w> Events<'a, 'w> {
         let between = self.between?;
         let (before, value) = bytes.split_at_checked(USUAL_START.len() + 8 + between.len())?;
         let (&[0x92, 0x92, 0xd7, 0, a, b, c, d, _, _, _, _], same) = before.split_first_chunk()? else { return None };
-        let (seconds, mut reader) = (u32::from_be_bytes([a, b, c, d]), Reader::new(value));
+        let seconds = u32::from_be_bytes([a, b, c, d]);
+        let mut reader = Reader::new(value);
         self.line.text = (is_equal(same, between) && seconds < u32::MAX - 1).then(|| reader.str())??;
         self.raw = reader.since(bytes);
         let frame = &mut self.line.frame;
-        (frame.before, frame.after, frame.seconds) = (before, &self.raw[self.raw.len()..], seconds.into());
+        frame.before = before;
+        frame.after = &self.raw[self.raw.len()..];
+        frame.seconds = seconds.into();
         Some(Found::Line)
     }
 
@@ -103,14 +130,18 @@ impl<'a, 'w> Events<'a, 'w> {
     }
 
     fn read_event(&mut self, bytes: &'a [u8]) -> Option<Found> {
-        let (mut reader, keys) = (Reader::new(bytes), &self.config.keys);
+        let mut reader = Reader::new(bytes);
+        let keys = &self.config.keys;
         let offset = |reader: &Reader| bytes.len() - reader.rest().len();
         reader.array().filter(|count| *count == 2)?;
         let has_metadata = reader.array().map_or(Some(false), |count| (count == 2).then_some(true))?;
         let seconds = reader.event_time().map(i64::from).or_else(|| other_time(&mut reader))?;
         reader.skip(has_metadata.into())?;
         let mut marks = Marks { body: offset(&reader), parent: offset(&reader), ..Marks::default() };
-        let (mut value_at, mut has_target, mut hints) = (None, false, parsed::Hints::default());
+        let mut value_at = None;
+        let mut has_target = false;
+        let mut is_journal = false;
+        let mut hints = parsed::Hints::default();
         self.writer.clear();
         for _ in 0..reader.map()? {
             let key_at = offset(&reader);
@@ -118,12 +149,14 @@ impl<'a, 'w> Events<'a, 'w> {
             let (at, value) = (offset(&reader), reader.rest());
             let is_string = matches!(reader.value()?, Token::Str(_));
             if is_string && keys.text.below.is_empty() && is_equal(key, keys.text.top.as_bytes()) {
-                (marks.key, value_at) = (key_at, Some(at));
+                marks.key = key_at;
+                value_at = Some(at);
                 continue;
             }
             has_target |= key == keys.target.as_bytes();
             marks.has_time_key |= key == b"time";
             marks.has_stream_key |= key == b"stream";
+            is_journal |= matches!(key, b"_SYSTEMD_UNIT" | b"SYSLOG_IDENTIFIER" | b"_BOOT_ID" | b"_TRANSPORT");
             hints.note(key);
             for (index, path) in keys.stream.iter().enumerate().filter(|(_, path)| key == path.top.as_bytes()) {
                 self.add_to_writer(
@@ -132,16 +165,19 @@ impl<'a, 'w> Events<'a, 'w> {
                 );
             }
         }
-        (self.raw, self.line) = (reader.since(bytes), Line::new(&[], seconds));
+        self.raw = reader.since(bytes);
+        self.line = Line::new(&[], seconds);
+        self.line.frame.marks = marks.pack();
         match seconds {
             0xffff_ffff | -1 => return Some(Found::GroupStart),
             0xffff_fffe | -2 => return Some(Found::GroupEnd),
-            _ if has_target || self.raw.len() >= Marks::FLAG as usize => return Some(Found::Record),
+            _ if has_target || self.raw.len() >= Marks::FLAG as usize => return Some(Found::Enriched),
             _ => {}
         }
         // With both of these keys, the input has taken the runtime's wrapper off, and the time is the wrapper's.
         self.line.is_unwrapped = marks.has_time_key && marks.has_stream_key;
-        self.line.frame.offset = self.line.is_unwrapped.then_some(0);
+        // A journal's record has the time at which its line was written too, which proves the zone of klog's clock.
+        self.line.frame.offset = (self.line.is_unwrapped || is_journal).then_some(0);
         let Some(value_at) = value_at else {
             return Some(self.find_text(marks, hints).map_or(Found::Record, |()| Found::Line));
         };
@@ -163,13 +199,16 @@ impl<'a, 'w> Events<'a, 'w> {
         let mut reader = Reader::new(&self.raw[value_at..]);
         self.line.text = reader.str()?;
         let frame = &mut self.line.frame;
-        (frame.before, frame.after, frame.marks) = (&self.raw[..value_at], reader.rest(), marks.pack());
+        frame.before = &self.raw[..value_at];
+        frame.after = reader.rest();
+        frame.marks = marks.pack();
         Some(())
     }
 
     /// Looks further for a line: at a nested key, in keys that were parsed from one, or where exports have it.
     fn find_text(&mut self, marks: Marks, hints: parsed::Hints) -> Option<()> {
-        let (body, path) = (&self.raw[marks.body..], &self.config.keys.text);
+        let body = &self.raw[marks.body..];
+        let path = &self.config.keys.text;
         let set_at = |events: &mut Self, place: Place| {
             let [parent, key, value] = [place.map, place.key, place.value].map(|offset| marks.body + offset);
             events.set_text(Marks { parent, key, ..marks }, value)
@@ -180,8 +219,9 @@ impl<'a, 'w> Events<'a, 'w> {
         }
         if hints.is_entry(self.config) {
             self.line.text = parsed::to_json(body, self.arena)?;
-            let frame = &mut self.line.frame;
-            (frame.before, frame.marks, frame.is_parsed, self.line.is_unwrapped) = (self.raw, marks.pack(), true, true);
+            self.line.is_unwrapped = true;
+            self.line.frame.before = self.raw;
+            self.line.frame.is_parsed = true;
             return Some(());
         }
         let has_string =

@@ -4,12 +4,11 @@ use super::encode::Encoder;
 use super::outbox::Outbox;
 use super::read::Marks;
 use crate::config::Config;
-use crate::engine::encode_source;
 use crate::envelope::container::event_seconds;
-use crate::event::Event;
+use crate::event::{Event, Fields};
+use crate::line::{Record, Sink, Source, Wrapper};
 use crate::msgpack::{Append, Reader};
 use crate::parse::json;
-use crate::{Frame, Record, Sink, Source, Wrapper};
 use std::ops::Range;
 
 /// What writing keeps from call to call.
@@ -38,29 +37,59 @@ pub struct Writer<'a> {
     is_started: bool,
     /// Where the record that is being written starts. It is still set if that ended in a panic.
     torn: Option<usize>,
-    /// The source that `out` is for, and where the records of others go. `None` if `out` takes them all.
-    home: Option<(Source<'a>, &'a mut Outbox)>,
-    /// The other source that is selected, and where its records start in `out`.
-    away: Option<(Vec<u8>, usize)>,
+    /// The source that `out` is for, if any, and where the records of others go. `None` if `out` takes them all.
+    routes: Option<(Option<Source<'a>>, &'a mut Outbox)>,
+    /// The other source that is selected, encoded, and where its records start in `out`.
+    other: Option<(Vec<u8>, usize)>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(encoding: &'a mut Encoding, out: &'a mut Vec<u8>) -> Self {
-        Self { encoding, out, chunk: &[], pending: 0..0, is_started: false, torn: None, home: None, away: None }
+        Self { encoding, out, chunk: &[], pending: 0..0, is_started: false, torn: None, routes: None, other: None }
     }
 
-    /// The same for the output that replaces `chunk`.
-    pub fn replacing(self, chunk: &'a [u8], source: Source<'a>, outbox: &'a mut Outbox) -> Self {
-        Self { chunk, home: Some((source, outbox)), ..self }
+    /// Makes the records of every source but `own` go to the outbox.
+    pub fn with_outbox(self, own: Option<Source<'a>>, outbox: &'a mut Outbox) -> Self {
+        Self { routes: Some((own, outbox)), ..self }
+    }
+
+    /// Makes the output one that replaces `chunk`, and starts it with the `earlier` records from the outbox.
+    pub fn replace(&mut self, chunk: &'a [u8], earlier: Option<&[u8]>) {
+        self.chunk = chunk;
+        if let Some(earlier) = earlier {
+            self.copy_pending();
+            self.out.extend_from_slice(earlier);
+        }
     }
 
     /// Returns false, having written nothing, if the output would be the chunk itself.
     pub fn finish(mut self) -> bool {
+        self.move_to_outbox();
         let is_same = !self.is_started && self.pending == (0..self.chunk.len());
         if !is_same && !self.pending.is_empty() {
             self.copy_pending();
         }
         !is_same
+    }
+
+    /// Moves the records of the other source that is selected.
+    #[inline]
+    fn move_to_outbox(&mut self) {
+        if let (Some((_, outbox)), Some((source, start))) = (&mut self.routes, self.other.take()) {
+            outbox.add(Source::of_key(&source), &self.out[start..]);
+            self.out.truncate(start);
+        }
+    }
+
+    /// Writes a record with fields. `time` replaces its own.
+    #[inline]
+    fn write_with(&mut self, record: &Record, time: Option<(u32, u32)>, fields: &impl Fields) {
+        self.copy_pending();
+        self.torn = Some(self.out.len());
+        self.write(record, time, 1);
+        self.out.put_bytes(&self.encoding.target_key);
+        self.out.extend_from_slice(self.encoding.fields.encode(fields));
+        self.torn = None;
     }
 
     /// Where in the chunk the record lies, if it is there exactly as it is to leave.
@@ -92,8 +121,11 @@ impl<'a> Writer<'a> {
 
     /// Writes the record. The caller appends `added` more pairs.
     #[inline]
-    fn write(&mut self, &Record { text, keeps_text, frame }: &Record, time: Option<(u32, u32)>, added: u32) {
-        let (marks, wrapper, before, out) = (Marks::of(frame), frame.wrapper(), frame.before, &mut *self.out);
+    fn write(&mut self, &Record { text, keeps_text, frame, .. }: &Record, time: Option<(u32, u32)>, added: u32) {
+        let marks = Marks::of(frame);
+        let wrapper = frame.wrapper();
+        let before = frame.before;
+        let out = &mut *self.out;
         match time.or_else(|| Some((frame.seconds as u32, wrapper?.nanos))) {
             Some(time) => write_start_at(time, &before[..marks.body], out),
             None => out.put_bytes(&before[..marks.body]),
@@ -126,18 +158,16 @@ impl<'a> Writer<'a> {
 
 impl Sink for Writer<'_> {
     fn event(&mut self, event: &Event, record: &Record) {
-        self.copy_pending();
-        self.torn = Some(self.out.len());
         let time = event.time.filter(|_| self.encoding.sets_timestamp);
-        self.write(record, time.and_then(|time| Some((event_seconds(time.seconds())?, time.nanos()))), 1);
-        self.out.put_bytes(&self.encoding.target_key);
-        self.out.extend_from_slice(self.encoding.fields.encode(event));
-        self.torn = None;
+        self.write_with(record, time.and_then(|time| Some((event_seconds(time.seconds())?, time.nanos()))), event);
     }
 
     fn pass(&mut self, record: &Record) {
         if let Some(start) = self.torn.take() {
             self.out.truncate(start);
+        }
+        if let Some(labels) = record.labels {
+            return self.write_with(record, None, labels);
         }
         if let Some(place) = self.place(record) {
             if place.start != self.pending.end {
@@ -155,24 +185,13 @@ impl Sink for Writer<'_> {
     }
 
     fn select(&mut self, source: Source) {
-        let Some((home, outbox)) = &mut self.home else { return };
-        if let Some((away, start)) = self.away.take() {
-            outbox.add(&away, &self.out[start..]);
-            self.out.truncate(start);
-        }
-        if source != *home {
+        let Some((own, _)) = self.routes else { return };
+        self.move_to_outbox();
+        if own != Some(source) {
             self.copy_pending();
-            let mut away = Vec::new();
-            encode_source(source, &mut away);
-            self.away = Some((away, self.out.len()));
+            self.other = Some((source.encoded(), self.out.len()));
         }
     }
-}
-
-/// Hands `sink` encoded events that are to leave unchanged.
-#[inline]
-pub fn pass_unchanged(events: &[u8], sink: &mut dyn Sink) {
-    sink.pass(&Record::new(&[], true, &Frame { before: events, is_parsed: true, ..Frame::default() }));
 }
 
 /// The size of the map that starts `bytes`, and what follows its header.
@@ -225,7 +244,8 @@ fn write_keys(wrapper: &Wrapper, marks: Marks, out: &mut Vec<u8>) {
 
 #[cold]
 fn write_attributes(attributes: &[u8], out: &mut Vec<u8>) {
-    let (arena, mut strings) = (bumpalo::Bump::new(), Vec::new());
+    let arena = bumpalo::Bump::new();
+    let mut strings = Vec::new();
     json::object(crate::text::lossy(attributes, &arena), &arena, |key, value| {
         value.string().map(|text| strings.extend([key, text]))
     });

@@ -3,11 +3,12 @@
 //! `timeout.go` prints the method, the path and how long ago the request timed out. The request's trace, or its
 //! `wrap.go` line, has the id and is printed within that time. If several requests fit, the line gets none.
 
-use super::Stage;
+use super::per_stream::PerStream;
+use super::traits::{Context, Flow, Parsed, Stage};
 use crate::event::{Event, Time, TraceKind};
+use crate::merge::StreamId;
 use crate::parse::duration;
 use crate::text::{split, until};
-use bumpalo::Bump;
 use std::collections::VecDeque;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -25,26 +26,33 @@ struct Logged {
     id_length: u8,
 }
 
-/// The last requests that were logged with their ids.
-#[derive(Clone, Debug, Default)]
-pub struct Links(VecDeque<Logged>);
+/// The last requests of one stream that were logged with their ids.
+#[derive(Debug, Default)]
+struct Recent(VecDeque<Logged>);
+
+#[derive(Debug, Default)]
+pub struct Links(PerStream<Recent>);
 
 impl Stage for Links {
     #[inline]
-    fn amend<'a>(&self, event: &mut Event<'a>, arena: &'a Bump) {
-        if !event.url.is_empty() && event.audit_id.is_empty() && event.file == "timeout.go" {
-            event.audit_id = self.only_match(event).map_or("", |id| arena.alloc_str(id));
+    fn event<'a>(&mut self, Parsed { event, .. }: &mut Parsed<'a, '_>, cx: &Context<'a>) -> Flow {
+        let Some(stream) = cx.writer.stream.filter(|_| !event.url.is_empty()) else { return Flow::Forward };
+        if event.audit_id.is_empty() && event.file == "timeout.go" {
+            event.audit_id = self.0.get(stream).only_match(event).map_or("", |id| cx.arena.alloc_str(id));
+        } else if event.file == "wrap.go" || event.trace.is_some_and(|trace| trace.kind == Some(TraceKind::Request)) {
+            self.0.get(stream).add(event);
         }
+        Flow::Forward
     }
 
-    #[inline]
-    fn observe(&mut self, event: &Event) {
-        let (length, Some(time)) = (event.audit_id.len(), event.time) else { return };
-        if length == 0
-            || event.file != "wrap.go" && event.trace.is_none_or(|trace| trace.kind != Some(TraceKind::Request))
-        {
-            return;
-        }
+    fn forget(&mut self, stream: StreamId) {
+        self.0.forget(stream);
+    }
+}
+
+impl Recent {
+    fn add(&mut self, event: &Event) {
+        let (length @ 1.., Some(time)) = (event.audit_id.len(), event.time) else { return };
         let mut seen = Logged { request: request(event), time, id: [0; MAX_ID], id_length: 0 };
         if length <= MAX_ID {
             seen.id[..length].copy_from_slice(event.audit_id.as_bytes());
@@ -55,9 +63,7 @@ impl Stage for Links {
         }
         self.0.push_back(seen);
     }
-}
 
-impl Links {
     fn only_match(&self, timeout: &Event) -> Option<&str> {
         let (request, end) = (request(timeout), timeout.time?);
         let start = Time(end.0.saturating_sub(((elapsed_ms(timeout)? + SLACK_MS) * 1e3) as i64));

@@ -1,7 +1,7 @@
 //! The entries after which a process ends.
 
 use super::witness::{LogName, Witness};
-use crate::envelope::component::Component;
+use crate::component::Component;
 use crate::event::{Event, Kind, Severity};
 
 const REASONS: [&str; 3] = ["crash", "lost_lease", "fatal"];

@@ -9,41 +9,10 @@ mod witness;
 
 pub use requests::Histogram;
 
-use crate::envelope::component::Component;
+use crate::component::Component;
 use crate::event::{Event, Kind, Severity};
+use crate::merge::Reason;
 use witness::Witness;
-
-/// Why an entry left before its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reason {
-    Timeout,
-    Shutdown,
-    /// The call ended and nothing may be held.
-    NotHeld,
-    Group,
-    EntryBytes,
-    HeldBytes,
-    Streams,
-    OpenTraces,
-}
-
-impl Reason {
-    const NAMES: [&str; 8] = [
-        "timeout",
-        "shutdown",
-        "not_held",
-        "group",
-        "max_entry_bytes",
-        "max_held_bytes",
-        "max_streams",
-        "max_open_traces",
-    ];
-
-    /// Whether it cuts off even an entry that was not known to be unfinished.
-    pub fn is_limit(self) -> bool {
-        matches!(self, Self::EntryBytes | Self::HeldBytes | Self::Streams | Self::OpenTraces)
-    }
-}
 
 const SEVERITIES: usize = Severity::ALL.len() + 1;
 

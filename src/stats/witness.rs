@@ -3,7 +3,7 @@
 //! One request can show in a trace, a request log, an audit event and etcd's log, and these may pass through
 //! different filters. So each log has series of its own, and a query takes the greatest, never the sum.
 
-use crate::envelope::component::Component;
+use crate::component::Component;
 use crate::event::{Event, Kind, LogFormat, TraceKind};
 
 /// The `log` label.

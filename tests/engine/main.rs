@@ -14,10 +14,13 @@ mod etcd;
 #[cfg(feature = "fault-injection")]
 mod faults;
 mod fixtures;
+mod identity;
 mod limits;
 mod merging;
 mod prefixes;
 mod properties;
 mod shipped;
 mod signals;
+mod stages;
+mod stored;
 mod traces;

@@ -29,6 +29,16 @@ const LINES: &[&str] = &[
     "goroutine 1 [running]: #",
     "level=info #",
 ];
+/// Lines that can be collapsed. Their character, [`REPEATED`], is counted.
+const REPEATS: &[&str] = &[
+    "E0511 05:40:09.000001       1 b.go:1] printf ¤",
+    "E0511 05:40:09.500000       1 b.go:1] printf ¤",
+    "E0511 05:40:29.000001       1 b.go:1] printf ¤",
+    "W0511 05:40:09.000001       1 b.go:2] \"closed ¤\" err=\"EOF\"",
+    "I0511 05:40:39.000001       1 b.go:3] \"information ¤\"",
+    r#"{"kind":"Event","auditID":"1","stage":"ResponseComplete","requestURI":"/api/v1/nodes/n","verb":"get","user":{"username":"¤"},"objectRef":{"resource":"nodes","name":"n"},"responseStatus":{"code":200},"requestReceivedTimestamp":"2026-05-11T05:40:09.000000Z","stageTimestamp":"2026-05-11T05:40:09.002000Z"}"#,
+];
+const REPEATED: char = '¤';
 const WRAPPERS: &[&str] = &[
     "",
     "",
@@ -45,18 +55,23 @@ struct Step {
     line: &'static str,
     wrapper: &'static str,
     tag: &'static str,
-    /// The call ends after this line, this much time passes, and the host takes deliveries or not.
-    pause: Option<(u64, bool)>,
+    /// The call ends after this line, this much time passes, and then the host does this.
+    pause: Option<(u64, Then)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Then {
+    Takes,
+    Refuses,
+    /// It is killed, and its successor restores what was saved.
+    Restarts,
 }
 
 fn steps(tags: &'static [&'static str]) -> impl Strategy<Value = Vec<Step>> {
-    let pause = prop::option::weighted(0.3, (select(&[0, 10, 600, 5000][..]), prop::bool::weighted(0.8)));
-    let step = (select(LINES), select(WRAPPERS), select(tags), pause).prop_map(|(line, wrapper, tag, pause)| Step {
-        line,
-        wrapper,
-        tag,
-        pause,
-    });
+    let then = prop_oneof![7 => Just(Then::Takes), 2 => Just(Then::Refuses), 1 => Just(Then::Restarts)];
+    let pause = prop::option::weighted(0.3, (select(&[0, 10, 600, 5000, 70_000][..]), then));
+    let step = (prop_oneof![select(LINES), select(REPEATS)], select(WRAPPERS), select(tags), pause)
+        .prop_map(|(line, wrapper, tag, pause)| Step { line, wrapper, tag, pause });
     prop::collection::vec(step, 0..60)
 }
 
@@ -70,6 +85,13 @@ fn options() -> impl Strategy<Value = Vec<(&'static str, &'static str)>> {
         option("max_held_bytes", &["16M", "16M", "5K", "1K", "1"]),
         option("max_streams", &["4096", "2", "1"]),
         option("split_joined", &["auto", "on", "off"]),
+        option("collapse_after", &["0", "1", "2"]),
+        option("collapse_by", &["text", "fingerprint"]),
+        option("collapse_window_ms", &["10000", "100"]),
+        option("collapse_routine", &["on", "off"]),
+        option("flush_timeout_ms", &["1000", "1"]),
+        option("node", &["", "cp-1"]),
+        option("redact", &["secrets", "off"]),
     ]
 }
 
@@ -91,26 +113,41 @@ fn entry() -> impl Strategy<Value = Vec<String>> {
     ]
 }
 
-/// Returns every mark that went in with its tag, and every delivery with its tag.
-type Played = (Vec<(char, String)>, Vec<(String, Vec<u8>)>);
+struct Played {
+    /// Every mark that went in, with its tag.
+    marks: Vec<(char, String)>,
+    /// Every delivery, with its tag.
+    out: Vec<(String, Vec<u8>)>,
+    /// How many entries the counters saw.
+    entries: u64,
+}
 
 fn play(options: &[(&str, &str)], steps: &[Step]) -> Played {
     let (mut harness, mut marks, mut out, mut call) = (Harness::new(options), Vec::new(), Vec::new(), Vec::new());
+    let counted = |harness: &Harness| harness.engine.stats().entries().map(|(.., count)| count).sum::<u64>();
+    let mut entries = 0;
     for (index, step) in steps.iter().enumerate() {
         let mut mark = || {
             marks.push((char::from_u32(FIRST_MARK + marks.len() as u32).unwrap(), step.tag.to_owned()));
             marks[marks.len() - 1].0
         };
         let line: String = step.line.chars().map(|c| if c == '#' { mark() } else { c }).collect();
+        marks.extend(line.contains(REPEATED).then(|| (REPEATED, step.tag.to_owned())));
         call.extend(event(&json!({"log": format!("{}{line}", step.wrapper)})));
         if step.pause.is_some() || steps.get(index + 1).is_none_or(|next| next.tag != step.tag) {
             out.push((step.tag.to_owned(), harness.process(step.tag, &std::mem::take(&mut call))));
         }
         match step.pause {
-            Some((ms, true)) => out.extend(harness.wait(ms)),
-            Some((ms, false)) => {
+            Some((ms, Then::Takes)) => out.extend(harness.wait(ms)),
+            Some((ms, Then::Refuses)) => {
                 harness.now += ms;
                 harness.engine.expire(harness.now, |_, _| false);
+            }
+            Some((_, Then::Restarts)) => {
+                entries += counted(&harness);
+                let saved = harness.engine.save();
+                harness = Harness::new(options);
+                harness.engine.restore(&saved, 0).unwrap();
             }
             None => {}
         }
@@ -120,10 +157,11 @@ fn play(options: &[(&str, &str)], steps: &[Step]) -> Played {
         true
     });
     assert_eq!((harness.engine.next_deadline(), harness.engine.stats().panics), (None, 0));
-    (marks, out)
+    marks.sort();
+    Played { marks, out, entries: entries + counted(&harness) }
 }
 
-fn all_events((_, out): Played) -> Vec<u8> {
+fn all_events(Played { out, .. }: Played) -> Vec<u8> {
     out.into_iter().flat_map(|(_, events)| events).collect()
 }
 
@@ -137,21 +175,32 @@ proptest! {
     })]
 
     #[test]
-    fn every_line_leaves_exactly_once_under_its_own_tag(options in options(), steps in steps(&["a", "a", "a", "b", "c"])) {
-        let (marks, out) = play(&options, &steps);
-        let found = |(tag, events): &(String, Vec<u8>)| {
-            texts(&bodies(events)).concat().chars().filter(|c| !c.is_ascii()).map(|mark| (mark, tag.clone())).collect::<Vec<_>>()
-        };
-        let mut left: Vec<_> = out.iter().flat_map(found).collect();
+    fn every_line_leaves_exactly_once_or_in_a_count_under_its_own_tag(mut options in options(), steps in steps(&["a", "a", "a", "b", "c"])) {
+        options.push(("collapse_by", "text"));
+        let Played { marks, out, .. } = play(&options, &steps);
+        let mut left = Vec::new();
+        for (tag, record) in out.iter().flat_map(|(tag, events)| bodies(events).into_iter().map(move |record| (tag, record))) {
+            let text = record["log"].as_str().unwrap().repeat(field(&record, "repeats").as_u64().unwrap_or(1) as usize);
+            left.extend(text.chars().filter(|c| !c.is_ascii()).map(|mark| (mark, tag.clone())));
+        }
         left.sort();
         prop_assert_eq!(left, marks);
+    }
+
+    #[test]
+    fn every_entry_that_is_counted_leaves_exactly_once_or_in_a_count(options in options(), steps in steps(&["a", "a", "b"])) {
+        let played = play(&options, &steps);
+        let entries = played.entries;
+        let records = bodies(&all_events(played));
+        let firsts = records.iter().filter(|record| field(record, "kind").is_string() && field(record, "continued").is_null());
+        prop_assert_eq!(firsts.map(|record| field(record, "repeats").as_u64().unwrap_or(1)).sum::<u64>(), entries);
     }
 
     #[test]
     fn with_hold_all_the_cuts_change_nothing(mut options in options(), steps in steps(&["a"])) {
         options.push(("hold", "all"));
         let timeless = |keeps_cuts: bool| -> Vec<_> {
-            steps.iter().map(|step| Step { pause: step.pause.filter(|_| keeps_cuts).map(|_| (0, true)), ..step.clone() }).collect()
+            steps.iter().map(|step| Step { pause: step.pause.filter(|_| keeps_cuts).map(|_| (0, Then::Takes)), ..step.clone() }).collect()
         };
         prop_assert_eq!(decode(&all_events(play(&options, &timeless(true)))), decode(&all_events(play(&options, &timeless(false)))));
     }
@@ -233,20 +282,19 @@ proptest! {
     }
 
     #[test]
-    fn the_short_path_for_ordinary_lines_gives_what_the_full_one_would(
+    fn a_rule_that_matches_nothing_changes_nothing(
         source in "[0-9]{1,7} [a-z]{1,40}:[0-9]{1,6}",
         message in "[A-Zve\" /:=0-9(),.]{0,12}( [a-z]{0,90})?( failed| EOF| goroutine 1 \\[|\n\n)?",
         last in select(vec![&b""[..], b"", b"\xff", "µ".as_bytes()]),
     ) {
-        // Any rule of the user's own turns the short path off.
         static RULES: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
             let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("unmatched-rule.json");
             std::fs::write(&path, r#"[{"regex": "§", "class": "other"}]"#).unwrap();
             path
         });
         let event = raw_event(&[format!("W0511 05:40:09.000001  {source}] {message}").as_bytes(), last].concat());
-        let short = Harness::new(&[("keep_original", "off")]).finish(&event);
-        let full = Harness::new(&[("keep_original", "off"), ("rules_file", RULES.to_str().unwrap())]).finish(&event);
-        prop_assert_eq!(decode(&short), decode(&full));
+        let without = Harness::new(&[("keep_original", "off")]).finish(&event);
+        let with_rule = Harness::new(&[("keep_original", "off"), ("rules_file", RULES.to_str().unwrap())]).finish(&event);
+        prop_assert_eq!(decode(&without), decode(&with_rule));
     }
 }

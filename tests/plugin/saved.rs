@@ -83,6 +83,6 @@ fn bad_bytes_change_nothing() {
     let saved = harness.engine.save();
     let mut fresh = Harness::new(&[]);
     assert_eq!(fresh.engine.restore(&saved[..saved.len() - 1], 0), Err(RestoreError::Malformed));
-    assert_eq!(fresh.engine.restore(&[&[2], &saved[1..]].concat(), 0), Err(RestoreError::Version(2)));
+    assert_eq!(fresh.engine.restore(&[&[3], &saved[1..]].concat(), 0), Err(RestoreError::Version(3)));
     assert!(fresh.drain().is_empty());
 }

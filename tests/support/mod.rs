@@ -9,6 +9,7 @@ pub mod incidents;
 pub mod node;
 pub mod process;
 
+use klog_filter::event::{Event, Fields, Time, Visitor};
 use klog_filter::{Config, Engine, Outcome, Source};
 use rmpv::Value as Pack;
 use serde_json::{Value, json};
@@ -111,8 +112,59 @@ pub fn to_json(value: &Pack) -> Value {
     }
 }
 
-/// A field by its dotted path under `klog`; null if it is absent.
+/// Finds whether a dotted path can be that of a field.
+struct FindField<'a> {
+    path: &'a str,
+    is_found: bool,
+}
+
+impl FindField<'_> {
+    fn exists<T: Fields>(path: &str) -> bool {
+        let mut find = FindField { path, is_found: false };
+        T::default().visit(&mut find);
+        find.is_found
+    }
+
+    fn note(&mut self, name: &str, has_inner: impl FnOnce(&str) -> bool) {
+        self.is_found |= self.path == name
+            || self.path.split_once('.').is_some_and(|(first, rest)| first == name && has_inner(rest));
+    }
+}
+
+impl Visitor for FindField<'_> {
+    fn text(&mut self, name: &'static str, _: &str) {
+        self.note(name, |_| false);
+    }
+    fn integer(&mut self, name: &'static str, _: Option<u64>) {
+        self.note(name, |_| false);
+    }
+    fn float(&mut self, name: &'static str, _: Option<f64>) {
+        self.note(name, |_| false);
+    }
+    fn flag(&mut self, name: &'static str, _: Option<bool>) {
+        self.note(name, |_| false);
+    }
+    fn time(&mut self, name: &'static str, _: Option<Time>) {
+        self.note(name, |_| false);
+    }
+    fn pairs(&mut self, name: &'static str, _: &[(&str, &str)]) {
+        self.note(name, |_| true);
+    }
+    fn json(&mut self, name: &'static str, _: Option<&Value>) {
+        self.note(name, |_| true);
+    }
+    fn map<T: Fields>(&mut self, name: &'static str, _: Option<&T>) {
+        self.note(name, Self::exists::<T>);
+    }
+    fn list<T: Fields>(&mut self, name: &'static str, _: &[T]) {
+        self.note(name, |rest| rest.split_once('.').is_none_or(|(_index, rest)| Self::exists::<T>(rest)));
+    }
+}
+
+/// A field by its dotted path under `klog`; null if it is absent. A name that no field has fails the test.
+#[track_caller]
 pub fn field<'a>(record: &'a Value, path: &str) -> &'a Value {
+    assert!(FindField::exists::<Event>(path), "no field is named {path:?}");
     record["klog"].pointer(&format!("/{}", path.replace('.', "/"))).unwrap_or(&Value::Null)
 }
 

@@ -3,8 +3,10 @@
 use super::batch::Batch;
 use super::event;
 use super::stack::Value;
+use crate::config::Config;
 use crate::ffi::guard::{guard, last_panic, printable};
-use crate::{Config, Engine, Outcome, Source};
+use crate::line::Source;
+use crate::record::{Engine, Outcome};
 use std::io::Write;
 use std::time::Instant;
 

@@ -3,7 +3,7 @@
 use super::{classify, leading_id, operation, packages, raft_member};
 use crate::enrich::Reading;
 use crate::event::{LogFormat, Severity};
-use crate::format::Format;
+use crate::format::row::Format;
 use crate::parse::{duration, quote};
 use crate::text::{cut, rsplit, split, starts_like, until};
 use jiff::civil::DateTime;

@@ -4,7 +4,7 @@ use super::{classify, operation, packages, raft_member};
 use crate::classify::Class;
 use crate::enrich::{Reading, limits::MAX_STEPS, trace::slowest};
 use crate::event::{Kind, LogFormat, Severity, Step, Time, Trace, TraceKind};
-use crate::format::{Format, klog_json};
+use crate::format::{klog_json, row::Format};
 use crate::parse::duration;
 use crate::parse::json::{self, Cursor};
 use crate::parse::request::host;

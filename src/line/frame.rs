@@ -1,15 +1,4 @@
-//! What goes into a pipeline and what comes out, apart from events: lines, and the records around them.
-
-use crate::event::Event;
-
-/// Where lines came from. Entries are only ever returned to their own source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Source<'a> {
-    /// Any number that tells the host's inputs apart.
-    pub input: u64,
-    /// The chunk's tag.
-    pub tag: &'a [u8],
-}
+//! A line, and the host's record around it.
 
 /// One line of a log.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,10 +38,18 @@ pub struct Frame<'a> {
     pub added_header: u16,
     /// The text was made from the record's own keys, so the record keeps those and gets no text.
     pub is_parsed: bool,
-    pub(crate) component: &'a [u8],
+    /// A secret was removed from the host's bytes.
+    pub is_redacted: bool,
+    /// The program that wrote the line, if the record or a wrapper names it.
+    pub component: &'a [u8],
+    /// The node that it ran on, if the record or a wrapper names it.
+    pub node: &'a [u8],
+    /// That node's cluster, if the record names it.
+    pub cluster: &'a [u8],
     /// A container runtime's time, stream, and tag or attributes, with a space after each of the first two.
     pub(crate) wrapper: &'a [u8],
     pub(crate) wrapper_lengths: [u8; 2],
+    /// The fraction of a second that goes with `seconds`, if `offset` is set.
     pub(crate) wrapper_nanos: u32,
 }
 
@@ -81,37 +78,78 @@ impl<'a> Frame<'a> {
         let (tag, attributes) = rest.get(1..)?.split_at(usize::from(rest.len() == 2));
         Some(Wrapper { time, nanos: self.wrapper_nanos, stream, tag, attributes })
     }
+
+    /// The frame of a record that has no line, and leaves with the keys that it has.
+    pub(crate) fn of_record(record: &'a [u8]) -> Self {
+        Self { before: record, is_parsed: true, ..Self::default() }
+    }
 }
 
-/// Text on its way out, with the record that it came in.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Record<'a> {
-    /// An entry's lines, joined by newlines, or a line that passes through.
-    pub text: &'a [u8],
-    /// False if `keep_original` is off and the event says all that the text did.
-    pub keeps_text: bool,
-    /// The frame of the first line.
-    pub frame: &'a Frame<'a>,
+/// A copy of a frame, and of the prefix that goes with it.
+#[derive(Clone, Debug, Default)]
+pub struct KeptFrame {
+    bytes: Vec<u8>,
+    /// Where each of the frame's slices ends. The prefix comes last.
+    ends: [usize; 6],
+    /// With empty slices.
+    frame: Frame<'static>,
 }
 
-/// Receives all that leaves a pipeline. Every line that went in is in exactly one record.
-pub trait Sink {
-    /// Takes an entry. If this panics, the pipeline counts that and hands the text to [`Sink::pass`].
-    fn event(&mut self, event: &Event, record: &Record);
-
-    /// Takes a line that is in none of the formats.
-    fn pass(&mut self, record: &Record);
-
-    /// Says which source the next records belong to. Only a sink with several sources needs to know.
-    fn select(&mut self, _source: Source) {}
-}
-
-/// A closure is a sink for the entries alone.
-impl<F: FnMut(&Event)> Sink for F {
-    fn event(&mut self, event: &Event, _: &Record) {
-        self(event);
+impl KeptFrame {
+    pub fn new(frame: &Frame, prefix: &[u8]) -> Self {
+        let mut kept = Self::default();
+        kept.fill(frame, prefix);
+        kept
     }
 
-    fn pass(&mut self, _: &Record) {}
+    #[inline]
+    pub fn fill(&mut self, frame: &Frame, prefix: &[u8]) {
+        self.bytes.clear();
+        self.ends =
+            [frame.before, frame.after, frame.wrapper, frame.component, frame.node, frame.cluster].map(|part| {
+                if !part.is_empty() {
+                    self.bytes.extend_from_slice(part);
+                }
+                self.bytes.len()
+            });
+        if !prefix.is_empty() {
+            self.bytes.extend_from_slice(prefix);
+        }
+        self.frame = Frame {
+            marks: frame.marks,
+            seconds: frame.seconds,
+            offset: frame.offset,
+            added_header: frame.added_header,
+            is_parsed: frame.is_parsed,
+            is_redacted: frame.is_redacted,
+            wrapper_lengths: frame.wrapper_lengths,
+            wrapper_nanos: frame.wrapper_nanos,
+            ..Frame::default()
+        };
+    }
+
+    /// The frame and the prefix.
+    #[inline]
+    pub fn get(&self) -> (Frame<'_>, &[u8]) {
+        let bytes = &self.bytes[..];
+        let [before, after, wrapper, component, node, cluster] = self.ends;
+        let frame = Frame {
+            before: &bytes[..before],
+            after: &bytes[before..after],
+            wrapper: &bytes[after..wrapper],
+            component: &bytes[wrapper..component],
+            node: &bytes[component..node],
+            cluster: &bytes[node..cluster],
+            ..self.frame
+        };
+        (frame, &bytes[cluster..])
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.bytes.capacity()
+    }
 }

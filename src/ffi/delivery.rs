@@ -1,16 +1,16 @@
 //! Delivers records outside a filter call, which Fluent Bit has no API for.
 //!
-//! A timer gives the occasion. Records go back to the input they came from, which keeps their order and storage.
-//! Where that cannot be, a carrier takes them: a private input with the same kind of storage.
+//! A timer starts a delivery. Records go back to the input they came from, which keeps their order and storage.
+//! Where that cannot be, a fallback input takes them: a private one with the same kind of storage.
 //!
-//! One more private input, the lookout, gets no records while the host runs. So no full emitter ever pauses it, and
+//! One more private input, the shutdown input, gets no records while the host runs. So no full emitter ever pauses it, and
 //! its pause callback means a shutdown. That is the only notice that comes while records can still be delivered.
 
 use super::host::Instance;
 use super::inputs::{Host, Input, Inputs};
 use super::neighbours::Neighbours;
 use super::sys::{DeliveryApi, Opaque, TIMER_ONCE, TIMER_REPEATING, TimerCallback};
-use crate::Source;
+use crate::line::Source;
 use std::ptr::null_mut;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -29,7 +29,7 @@ impl Timer {
     /// Starts calling `tick` with `context`.
     ///
     /// # Safety
-    /// `config` is the host's, and `context` outlives its event loop. The timer, and a courier that is made from it,
+    /// `config` is the host's, and `context` outlives its event loop. The timer, and a delivery that is made from it,
     /// are used on the engine's thread alone.
     pub unsafe fn start(config: Opaque, context: Opaque, tick: TimerCallback, period_ms: i32) -> Option<Self> {
         let timer = Self { host: Host { api: DeliveryApi::get()?, config }, context, tick };
@@ -60,30 +60,31 @@ pub enum Hazard {
     CopyingFilter,
 }
 
-pub struct Courier {
+pub struct Delivery {
     pub timer: Timer,
     inputs: Inputs,
     neighbours: Neighbours,
     name: String,
-    lookout: Input,
+    shutdown_input: Input,
     /// For memory and for disk. Each is tried once, when it is first needed.
-    carriers: [Option<Option<Input>>; 2],
+    fallbacks: [Option<Option<Input>>; 2],
     /// Each input with a hash of its name, by which the next process knows it too.
     ids: Vec<(Input, u64)>,
 }
 
 // SAFETY: as for the timer that it is made from.
-unsafe impl Send for Courier {}
+unsafe impl Send for Delivery {}
 
-impl Courier {
-    /// Surveys the pipeline, once start-up is over. The error says why nothing can be held.
+impl Delivery {
+    /// Looks at the host's inputs and filters, once start-up is over. The error says why nothing can be held.
     pub fn open(timer: Timer, filter: Instance) -> Result<Self, &'static str> {
         let name = format!("{}_flush", filter.name());
-        let (inputs, lookout) = Inputs::measure(timer.host, &name, timer.context)?;
+        let (inputs, shutdown_input) = Inputs::measure(timer.host, &name, timer.context)?;
         let neighbours = Neighbours::find(filter, inputs).ok_or("this Fluent Bit's layout is unknown")?;
-        let mut courier = Self { timer, inputs, neighbours, name, lookout, carriers: [None; 2], ids: Vec::new() };
-        inputs.all().into_iter().for_each(|input| _ = courier.id(input));
-        Ok(courier)
+        let mut delivery =
+            Self { timer, inputs, neighbours, name, shutdown_input, fallbacks: [None; 2], ids: Vec::new() };
+        inputs.all().into_iter().for_each(|input| _ = delivery.id(input));
+        Ok(delivery)
     }
 
     /// What stands for `input` in a [`Source`].
@@ -119,40 +120,52 @@ impl Courier {
         self.neighbours.would_drop(tag)
     }
 
-    /// Returns false on backpressure, from the input or from an emitter on the records' way.
+    fn origin(&self, source: Source) -> Option<Input> {
+        self.input(source.input).filter(|origin| *origin != self.shutdown_input)
+    }
+
+    /// False on backpressure, from the input or from an emitter on the way of this many bytes.
+    pub fn can_deliver(&self, source: Source, bytes: usize) -> bool {
+        self.emitters_have_room(source, bytes)
+            && self.origin(source).is_none_or(|origin| !self.inputs.is_paused(origin))
+    }
+
+    /// Returns false on backpressure.
     pub fn deliver(&mut self, source: Source, records: &[u8]) -> bool {
-        let origin = self.input(source.input).filter(|origin| *origin != self.lookout);
-        if !self.is_way_clear(source, records) || origin.is_some_and(|origin| self.inputs.is_paused(origin)) {
+        if !self.can_deliver(source, records.len()) {
             return false;
         }
+        let origin = self.origin(source);
         // Restored lines have no origin if the configuration has changed.
-        let input = origin.filter(|origin| !self.inputs.is_threaded(*origin)).or_else(|| self.carrier(origin));
+        let input = origin.filter(|origin| !self.inputs.is_threaded(*origin)).or_else(|| self.fallback(origin));
         input.is_some_and(|input| self.inputs.append(input, source.tag, records))
     }
 
-    pub fn is_way_clear(&self, source: Source, records: &[u8]) -> bool {
-        self.neighbours.have_room(source.tag, records.len())
+    pub fn emitters_have_room(&self, source: Source, bytes: usize) -> bool {
+        self.neighbours.have_room(source.tag, bytes)
     }
 
     /// Delivers in spite of backpressure. This is for a shutdown only.
     pub fn force(&mut self, source: Source, records: &[u8]) -> bool {
         let input = self
             .input(source.input)
-            .and_then(|origin| self.inputs.disk_store(origin).and_then(|_| self.carrier(Some(origin))));
-        self.inputs.append(input.unwrap_or(self.lookout), source.tag, records)
+            .and_then(|origin| self.inputs.disk_store(origin).and_then(|_| self.fallback(Some(origin))));
+        self.inputs.append(input.unwrap_or(self.shutdown_input), source.tag, records)
     }
 
-    fn carrier(&mut self, origin: Option<Input>) -> Option<Input> {
+    fn fallback(&mut self, origin: Option<Input>) -> Option<Input> {
         let store = origin.and_then(|origin| self.inputs.disk_store(origin));
-        *self.carriers[usize::from(store.is_some())].get_or_insert_with(|| {
+        *self.fallbacks[usize::from(store.is_some())].get_or_insert_with(|| {
             let alias = format!("{}_{}", self.name, if store.is_some() { "filesystem" } else { "memory" });
-            self.inputs.create_carrier(&alias, store)
+            self.inputs.create_fallback(&alias, store)
         })
     }
 
-    /// What moves records on during a shutdown. It calls the filter, so it runs outside the filter's turn.
-    pub fn last_mile(&self) -> impl Fn() + use<> {
-        let (inputs, emitters) = (self.inputs, self.neighbours.emitters());
+    /// What moves records on through the emitters during a shutdown. It calls the filter, so it must run while the
+    /// filter's state is not in use.
+    pub fn flush_emitters(&self) -> impl Fn() + use<> {
+        let inputs = self.inputs;
+        let emitters = self.neighbours.emitters();
         move || {
             // The host has stopped the emitters' timers by now. One emitter can feed another, in any order.
             for emitter in emitters.iter().cycle().take(emitters.len().pow(2)) {
