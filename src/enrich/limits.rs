@@ -1,15 +1,11 @@
-//! The caps that keep a record acceptable to log stores, and the cleaning of `kv` keys.
+//! The caps that keep a record acceptable to log stores.
 
-use super::Reading;
 use crate::event::Event;
-use crate::scan;
 use crate::text::shorten;
 use bumpalo::Bump;
-use bumpalo::collections::String;
 
 pub const MAX_VALUE: usize = 8 << 10;
 pub const MAX_PAIRS: usize = 64;
-const USUAL_PAIRS: usize = 8;
 pub const MAX_KEY: usize = 64;
 pub const MAX_STEPS: usize = 256;
 /// Of a longer text, only this much is read for fields.
@@ -23,57 +19,6 @@ const RESERVE: usize = 16 << 10;
 const ITEM_OVERHEAD: usize = 96;
 /// No fields made from this little text can reach a limit, even if every byte needs an escape.
 const SMALL: usize = 2 << 10;
-
-impl<'a> Reading<'a> {
-    /// Adds a pair under a key that every store accepts.
-    pub fn add_pair(&mut self, key: &'a str, value: &'a str) {
-        self.event.truncated |= key.len() > MAX_KEY && !value.is_empty();
-        self.add_clean_pair(clean_key(shorten(key, MAX_KEY), self.arena), value);
-    }
-
-    /// The same for a key that is known to be acceptable.
-    #[inline]
-    pub fn add_clean_pair(&mut self, base: &'a str, value: &'a str) {
-        if value.is_empty() {
-            return;
-        }
-        if self.kv.len() == MAX_PAIRS {
-            self.event.truncated = true;
-            return;
-        }
-        let (mut key, mut copy) = (base, 1);
-        while let Some((_, earlier)) = self.kv.iter().find(|(taken, _)| *taken == key) {
-            if *earlier == value {
-                return;
-            }
-            copy += 1;
-            key = bumpalo::format!(in self.arena, "{}_{}", shorten(base, MAX_KEY - 3), copy).into_bump_str();
-        }
-        if self.kv.is_empty() {
-            self.kv.reserve(USUAL_PAIRS);
-        }
-        self.kv.push((key, value));
-    }
-}
-
-fn clean_key<'a>(key: &'a str, arena: &'a Bump) -> &'a str {
-    let is_odd = |block: scan::Block| !(block.alphanumeric() | block.equals(b'_'));
-    if key.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) && scan::first(key.as_bytes(), 0, is_odd).is_none()
-    {
-        return key;
-    }
-    if !key.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
-        return "key";
-    }
-    let (mut clean, mut start) = (String::with_capacity_in(key.len(), arena), 0);
-    for at in scan::all(key.as_bytes(), is_odd).filter(|at| key.is_char_boundary(*at)) {
-        clean.push_str(&key[start..at]);
-        clean.push('_');
-        start = at + key[at..].chars().next().map_or(1, char::len_utf8);
-    }
-    clean.push_str(&key[start..]);
-    clean.into_bump_str()
-}
 
 /// Cuts fields until the record fits. `parsed` is the length of the text they came from; `rest` is all else in it.
 #[inline]

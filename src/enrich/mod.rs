@@ -4,6 +4,7 @@ mod attribution;
 mod calendar;
 mod echo;
 mod fingerprint;
+mod kv;
 mod lead;
 pub mod limits;
 pub mod pairs;

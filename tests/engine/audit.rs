@@ -38,7 +38,7 @@ fn recorded_events_keep_who_what_and_status() {
         assert_eq!(field(record, "error_class").is_string(), status.as_u64() >= Some(400), "{record}");
         assert_eq!(record_of(&event)["klog"], record["klog"]);
     }
-    assert!(run(&[], &text).iter().all(|record| record.get("klog").is_none()));
+    assert!(run(&[("formats", "klog")], &text).iter().all(|record| record.get("klog").is_none()));
 }
 
 #[test]

@@ -43,13 +43,15 @@ fn a_timeout_runs_from_the_last_line_and_late_lines_continue() {
 }
 
 #[test]
-fn a_refused_delivery_keeps_the_entry_whole_and_uncounted() {
-    let (mut harness, [head, step, end]) = (Harness::new(&[]), trace(1));
+fn after_a_refused_delivery_the_next_entry_stays_whole() {
+    let (mut harness, [head, step, end]) = (Harness::new(&[]), trace(2));
+    harness.call([&trace(1)[0]]);
+    harness.now = 500;
     harness.call([head, step]);
     harness.engine.expire(1000, |_, _| false);
-    assert_eq!((harness.engine.next_deadline(), harness.early("timeout")), (Some(2000), 0));
-    harness.now = 1500;
-    all_have(&harness.call([end]), json!([{"latency_ms": 600.5, "incomplete": null, "continued": null}]));
+    harness.engine.expire(5000, |_, _| false);
+    harness.now = 5500;
+    all_have(&harness.call([end]), json!([{"incomplete": true}, {"latency_ms": 600.5, "incomplete": null}]));
 }
 
 #[test]

@@ -8,6 +8,9 @@ use super::event::{NO_TIME, TIME_TYPE};
 use crate::msgpack::{Reader, Token};
 use crate::scan;
 
+/// A buffer that has grown past this is not kept.
+pub const MAX_IDLE_BYTES: usize = 4 << 20;
+
 /// Keys count from here, so that they have one length and sort in the records' order.
 const FIRST_KEY: u64 = 1_000_000_000;
 
@@ -75,7 +78,7 @@ impl Batch {
             object.push(b'{');
             object.append(members);
             close(b'}', object);
-            members.shrink_to(super::transform::MAX_IDLE_BYTES);
+            members.shrink_to(MAX_IDLE_BYTES);
         }
     }
 }

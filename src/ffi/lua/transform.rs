@@ -1,6 +1,6 @@
 //! The state of one `lua` transform. Events gather into a chunk, which goes through the engine as Fluent Bit's do.
 
-use super::batch::Batch;
+use super::batch::{Batch, MAX_IDLE_BYTES};
 use super::event;
 use super::stack::Value;
 use crate::config::Config;
@@ -18,8 +18,6 @@ const DEFAULTS: [(&str, &str); 3] =
 /// A chunk is full at this many events, or bytes.
 const CHUNK_EVENTS: usize = 100;
 const CHUNK_BYTES: usize = 256 << 10;
-/// A buffer that has grown past this is not kept.
-pub const MAX_IDLE_BYTES: usize = 4 << 20;
 
 pub struct Transform {
     engine: Engine,

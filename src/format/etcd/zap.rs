@@ -28,7 +28,8 @@ fn may_start_json(line: &[u8]) -> bool {
 }
 
 fn may_start_console(line: &[u8]) -> bool {
-    starts_like(line, b"0000-00-00T00:00:00") && line.iter().take(40).any(|byte| *byte == b'\t')
+    starts_like(line, b"0000-00-00T00:00:00")
+        && line.iter().take(40).find(|byte| byte.is_ascii_whitespace()) == Some(&b'\t')
 }
 
 /// The parts of an entry that are not pairs.
