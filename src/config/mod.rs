@@ -254,6 +254,9 @@ fn timezone(text: &str) -> Option<TimeZone> {
     if text.eq_ignore_ascii_case("UTC") || text == "Z" {
         return Some(TimeZone::UTC);
     }
+    if text.eq_ignore_ascii_case("local") {
+        return Some(TimeZone::try_system().unwrap_or(TimeZone::UTC));
+    }
     if !text.starts_with(['+', '-']) {
         return TimeZone::get(text).ok().filter(|zone| !zone.is_unknown());
     }

@@ -91,7 +91,7 @@ pub static OPTIONS: &[OptionInfo] = &[
         name: "timezone",
         default: "UTC",
         help: "The zone of klog's clock",
-        accepts: "an IANA name such as Europe/Berlin, or an offset such as +05:30",
+        accepts: "an IANA name such as Europe/Berlin, an offset such as +05:30, or local",
     },
     OptionInfo {
         name: "set_timestamp",
