@@ -2,27 +2,35 @@
 
 use memchr::memmem;
 
-/// The names by which each program goes. The first is the one that is reported.
-const NAMES: &[&[&str]] = &[
-    &["other"],
-    &["kube-apiserver", "apiserver", "api-server"],
-    &["etcd", "k8s-dqlite"],
-    &["kube-controller-manager", "controller-manager"],
-    &["kube-scheduler", "scheduler"],
-    &["kubelet"],
-    &["kube-proxy"],
-    &["cloud-controller-manager"],
-    // These run several of the others in one process.
-    &["k3s"],
-    &["kubelite"],
+/// Each program's label, and the names by which it goes.
+const PROGRAMS: &[(&str, &[&str])] = &[
+    ("other", &[]),
+    ("kube-apiserver", &["kube-apiserver", "apiserver", "api-server"]),
+    ("etcd", &["etcd", "k8s-dqlite"]),
+    ("kube-controller-manager", &["kube-controller-manager", "controller-manager"]),
+    ("kube-scheduler", &["kube-scheduler", "scheduler"]),
+    ("kubelet", &["kubelet"]),
+    ("kube-proxy", &["kube-proxy"]),
+    ("cloud-controller-manager", &["cloud-controller-manager"]),
+    ("k3s", &["k3s"]),
+    ("kubelite", &["kubelite"]),
+    // RKE2's add-ons have `rke2` in their names too.
+    ("rke2", &["rke2-server", "rke2-agent"]),
+    ("k0s", &["k0scontroller", "k0sworker"]),
+    ("containerd", &["containerd.service", "containerd.log"]),
 ];
+/// From here on they run the others, and so are named in the paths of those too.
+const FIRST_SUPERVISOR: usize = 8;
+
+/// The containers of a control plane's static pods.
+pub const STATIC_PODS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"];
 
 /// One of the programs of a control plane, or none that is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Component(u8);
 
 impl Component {
-    pub const COUNT: usize = NAMES.len();
+    pub const COUNT: usize = PROGRAMS.len();
     pub const API_SERVER: Self = Self(1);
     pub const ETCD: Self = Self(2);
 
@@ -38,12 +46,11 @@ impl Component {
             |at: Option<usize>| at.and_then(|at| text.get(at)).is_none_or(|byte| !byte.is_ascii_alphabetic());
         let ends = Self::all()
             .skip(1)
-            .flat_map(|component| NAMES[component.index()].iter().map(move |name| (component, name)));
+            .flat_map(|component| PROGRAMS[component.index()].1.iter().map(move |name| (component, name)));
         let found = ends.filter_map(|(component, name)| {
             let mut places = memmem::rfind_iter(text, name.as_bytes());
             let at = places.find(|at| is_apart(at.checked_sub(1)) && is_apart(Some(at + name.len())))?;
-            // k3s and kubelite are named in the paths of the others too.
-            Some((component.index() < 8, at + name.len(), name.len(), component.0))
+            Some((component.index() < FIRST_SUPERVISOR, at + name.len(), name.len(), component.0))
         });
         found.max().map_or(Self(0), |(.., index)| Self(index))
     }
@@ -54,7 +61,7 @@ impl Component {
 
     /// `other` if it is not known.
     pub fn label(self) -> &'static str {
-        NAMES[self.index()][0]
+        PROGRAMS[self.index()].0
     }
 
     /// Empty if it is not known.
@@ -66,6 +73,31 @@ impl Component {
 /// The name of the control-plane program that a path, a tag or a unit speaks of. Empty if it is none of them.
 pub fn component_in(name: &str) -> &'static str {
     Component::in_name(name.as_bytes()).name()
+}
+
+/// The program of a systemd unit, a syslog identifier or a process. Unlike a path, such a name has to be exact.
+pub fn program_of_unit(unit: &str) -> &'static str {
+    let name = unit.strip_suffix(".service").unwrap_or(unit);
+    let name = name.strip_prefix("snap.").unwrap_or(name);
+    let name = name.strip_prefix("microk8s.daemon-").or(name.strip_suffix(".daemon")).unwrap_or(name);
+    match name {
+        "kube-apiserver" | "apiserver" => "kube-apiserver",
+        // The kernel keeps 15 bytes of a process's name.
+        "kube-controller-manager" | "controller-manager" | "kube-controller" => "kube-controller-manager",
+        "kube-scheduler" => "kube-scheduler",
+        "kubelet" => "kubelet",
+        "kube-proxy" => "kube-proxy",
+        "cloud-controller-manager" => "cloud-controller-manager",
+        "etcd" | "etcd-member" | "k8s-dqlite" | "kine" => "etcd",
+        "k3s" | "k3s-server" | "k3s-agent" => "k3s",
+        "kubelite" => "kubelite",
+        "rke2" | "rke2-server" | "rke2-agent" => "rke2",
+        "k0s" | "k0scontroller" | "k0sworker" => "k0s",
+        "containerd" => "containerd",
+        "dockerd" | "docker" => "dockerd",
+        "crio" => "crio",
+        _ => "",
+    }
 }
 
 /// The program whose log follows a banner with this title.

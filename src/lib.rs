@@ -63,11 +63,12 @@ mod scan;
 pub mod signal;
 mod stage;
 mod stats;
+mod table;
 mod text;
 #[cfg(feature = "vrl")]
 pub mod vrl;
 
-pub use classify::{RULES, Rule, UserRule};
+pub use classify::{DEPENDENCIES, ERROR_CLASSES, RULES, Rule, UserRule};
 pub use component::component_in;
 pub use config::{Config, ConfigError, OPTIONS, OptionInfo};
 pub use engine::{Batch, Pipeline};

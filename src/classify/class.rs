@@ -93,16 +93,15 @@ pub enum Dependency {
     Webhook,
 }
 
+/// The built-in values of `error_class`.
+pub const ERROR_CLASSES: &[&str] = Class::NAMES;
+
+/// The built-in values of `dependency`.
+pub const DEPENDENCIES: &[&str] = &["apiserver", "etcd", "container_runtime", "kubelet", "aggregated_api", "webhook"];
+
 impl Dependency {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Apiserver => "apiserver",
-            Self::Etcd => "etcd",
-            Self::ContainerRuntime => "container_runtime",
-            Self::Kubelet => "kubelet",
-            Self::AggregatedApi => "aggregated_api",
-            Self::Webhook => "webhook",
-        }
+        DEPENDENCIES[self as usize]
     }
 }
 

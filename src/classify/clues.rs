@@ -20,6 +20,9 @@ pub enum Clue {
     Extension,
     /// It is about a container's probe, whose URL is the application's own.
     Probe,
+    Inotify,
+    /// A call to authenticate or authorize follows, to a webhook or to the API server.
+    AuthWebhook,
     /// An HTTP status may follow.
     Status,
     /// A webhook's name follows, perhaps in escaped quotes.
@@ -46,8 +49,8 @@ pub static CLUES: &[(&str, Clue)] = &[
     ("OpenAPI spec for", Clue::Calls(Dependency::AggregatedApi)),
     ("updating APIService", Clue::Calls(Dependency::AggregatedApi)),
     ("conversion webhook for", Clue::Calls(Dependency::Webhook)),
-    ("webhook authorizer", Clue::Calls(Dependency::Webhook)),
-    ("webhook authenticator", Clue::Calls(Dependency::Webhook)),
+    ("webhook authorizer", Clue::AuthWebhook),
+    ("webhook authenticator", Clue::AuthWebhook),
     ("audit plugin 'webhook'", Clue::Calls(Dependency::Webhook)),
     (":2379", Clue::Port(Dependency::Etcd)),
     (":12379", Clue::Port(Dependency::Etcd)),
@@ -68,6 +71,7 @@ pub static CLUES: &[(&str, Clue)] = &[
     ("probe errored", Clue::Probe),
     ("probe for", Clue::Probe),
     ("lifecycle hook", Clue::Probe),
+    ("inotify_add_watch", Clue::Inotify),
     ("statuscode:", Clue::Status),
     ("status code", Clue::Status),
     ("when calling webhook ", Clue::Webhook),
@@ -141,6 +145,12 @@ pub fn is_served_by_kubernetes(uri: &str) -> bool {
         }
         None => matches!(rest, "" | "v1"),
     }
+}
+
+/// Whether the call that `text` tells of is a review by the API server. The kubelet and the controllers have theirs
+/// made there, with the code that the API server uses for its webhooks.
+pub fn asks_api_server(text: &str) -> bool {
+    ["authorization.k8s.io", "authentication.k8s.io"].iter().any(|group| split(text, group).is_some())
 }
 
 /// Who listens on the first socket that is named near the start of `text`.

@@ -19,21 +19,8 @@ pub struct Mask<'a> {
 
 impl<'a> Mask<'a> {
     pub fn of(text: &str, arena: &'a Bump) -> Self {
-        let bytes = text.as_bytes();
         let mut spans = Vec::with_capacity_in(4, arena);
-        let mut from = 0;
-        while let Some(at) = scan::first(bytes, from, |block| block.equals(b'"') | block.equals(b'/')) {
-            from = at + 1;
-            if bytes[at] == b'/' {
-                from =
-                    scan::first(bytes, at, |block| block.within(0, b' ') | block.equals(b'"')).unwrap_or(bytes.len());
-                // The colon after a path starts the next clause.
-                spans.push(at..from - usize::from(bytes[from - 1] == b':'));
-            } else if let Some(end) = chosen_end(text, at) {
-                spans.push(at..end);
-                from = (end + 1).min(bytes.len());
-            }
-        }
+        spans.extend(chosen_spans(text));
         Self { spans }
     }
 
@@ -42,6 +29,29 @@ impl<'a> Mask<'a> {
         let span = self.spans.get(self.spans.partition_point(|span| span.end <= at))?;
         (span.start <= at).then_some(span.start)
     }
+}
+
+/// The spans of `text` that a client chose, in order.
+#[inline]
+pub fn chosen_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let at = scan::first(bytes, from, |block| block.equals(b'"') | block.equals(b'/'))?;
+            if bytes[at] == b'/' {
+                let end = scan::first(bytes, at, |block| block.within(0, b' ') | block.equals(b'"'));
+                from = end.unwrap_or(bytes.len());
+                // The colon after a path starts the next clause.
+                return Some(at..from - usize::from(bytes[from - 1] == b':'));
+            }
+            let end = chosen_end(text, at);
+            from = (end.unwrap_or(at) + 1).min(bytes.len());
+            if let Some(end) = end {
+                return Some(at..end);
+            }
+        }
+    })
 }
 
 /// If the quote at `open` starts a name or a URL: where its closing quote is, or its line ends.

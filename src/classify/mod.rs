@@ -3,13 +3,18 @@
 mod class;
 mod clues;
 mod mask;
+mod phrase_set;
 mod phrases;
+#[macro_use]
+mod rule;
 mod rules;
 mod user;
 
-pub use class::{Class, Dependency};
+pub use class::{Class, DEPENDENCIES, Dependency, ERROR_CLASSES};
 pub use clues::{Call, has_stack, is_served_by_kubernetes};
-pub use rules::{RULES, Rule};
+pub use phrase_set::PhraseSet;
+pub use rule::Rule;
+pub use rules::RULES;
 pub use user::{UserRule, UserRules};
 
 use crate::parse::line::starts_stack;
@@ -18,7 +23,7 @@ use class::Rank;
 use clues::{CLUES, Clue};
 use mask::Mask;
 use once_cell::sync::Lazy;
-use phrases::Phrases;
+use phrases::{Phrases, ends_word, is_whole};
 use std::ops::Range;
 
 /// An entry that reports a failure says so within this many bytes. Further on, such a word is part of a dump.
@@ -54,6 +59,8 @@ pub struct Evidence<'a> {
     /// It speaks of an API that another server may provide.
     pub is_extension: bool,
     is_probe: bool,
+    /// It is about inotify, which reports its own limit as a full disk.
+    is_inotify: bool,
     pub dependency: Option<Dependency>,
     pub webhook: &'a str,
     pub fail_open: Option<bool>,
@@ -116,7 +123,9 @@ impl<'a> Evidence<'a> {
     fn follow(&mut self, clue: Clue, text: &'a str, found: &Range<usize>, mask: &Mask) {
         let after = &text[found.end..];
         match clue {
-            Clue::Port(dependency) if ends_word(after) && clues::is_dialled(text, found.start, mask) => {
+            Clue::Port(dependency)
+                if !self.is_probe && ends_word(after) && clues::is_dialled(text, found.start, mask) =>
+            {
                 self.calls(dependency);
             }
             _ if !stands(text, found, mask) => {}
@@ -125,6 +134,9 @@ impl<'a> Evidence<'a> {
             Clue::Socket => self.dependency = self.dependency.max(clues::socket_owner(after)),
             Clue::Extension => self.is_extension = true,
             Clue::Probe => self.is_probe = true,
+            Clue::Inotify => self.is_inotify = true,
+            Clue::AuthWebhook if clues::asks_api_server(after) => {}
+            Clue::AuthWebhook => self.calls(Dependency::Webhook),
             Clue::Status => self.status = clues::status(after).or(self.status),
             Clue::Webhook => self.names_webhook(after.trim_start_matches(['\\', '"'])),
             Clue::FailurePolicy { is_open } => {
@@ -162,6 +174,7 @@ impl<'a> Evidence<'a> {
     fn class(&self, status: Option<u64>) -> Option<Class> {
         let has_failed = self.is_error || self.sounds_failed;
         match (self.rule, status.or(self.status.filter(|_| has_failed)).and_then(Class::of_status)) {
+            (Some(rule), _) if rule.class == Class::NoSpace && self.is_inotify => Some(Class::Exhausted),
             (Some(rule), _) if rule.rank >= Rank::Cause => Some(rule.class),
             (_, Some(class)) => Some(class),
             (Some(rule), _) if rule.rank > Rank::Word || has_failed => Some(rule.class),
@@ -188,16 +201,7 @@ impl From<Class> for Verdict<'_> {
 
 /// Whether a phrase ends with a whole word, and is the server's own.
 fn stands(text: &str, found: &Range<usize>, mask: &Mask) -> bool {
-    let is_whole = !text.as_bytes()[found.end - 1].is_ascii_alphanumeric() || ends_word(&text[found.end..]);
-    is_whole && mask.start_of(found.start).is_none()
-}
-
-fn ends_word(after: &str) -> bool {
-    !after.bytes().next().is_some_and(|byte| is_word_byte(byte) || byte == b'=')
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+    is_whole(text, found) && mask.start_of(found.start).is_none()
 }
 
 #[cfg(test)]

@@ -135,6 +135,20 @@ impl<T> Phrase<T> {
     }
 }
 
+/// Whether a phrase that was found ends with a whole word.
+pub fn is_whole(text: &str, found: &Range<usize>) -> bool {
+    !text.as_bytes()[found.end - 1].is_ascii_alphanumeric() || ends_word(&text[found.end..])
+}
+
+/// Whether a word is over where `after` starts. A word before `=` is a key.
+pub fn ends_word(after: &str) -> bool {
+    !after.bytes().next().is_some_and(|byte| is_word_byte(byte) || byte == b'=')
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+}
+
 #[inline]
 fn probe_at(window: &Window, at: usize) -> u128 {
     FOLD | window[at % STRIDE..].first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes))
@@ -157,7 +171,7 @@ fn probe_hash(probe: u128) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::classify::{RULES, clues::CLUES, is_word_byte};
+    use crate::classify::{clues::CLUES, rules::RULES};
     use proptest::prelude::*;
     use std::sync::LazyLock;
 

@@ -1,11 +1,11 @@
 //! The user's own rules, from `rules_file`.
 
 use super::class::Class;
-use regex::Regex;
+use regex::{Regex, RegexSet};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor, value};
 use serde::{Deserialize, Deserializer};
 
-/// The version of the file format that this release writes about in its docs and reads.
+/// The version of the file format that this release reads.
 const FORMAT_VERSION: u32 = 1;
 
 /// One rule from `rules_file`.
@@ -15,7 +15,7 @@ pub struct UserRule {
     #[serde(default)]
     id: Option<String>,
     #[serde(deserialize_with = "regex")]
-    regex: Regex,
+    regex: String,
     #[serde(deserialize_with = "label")]
     class: String,
     #[serde(default, deserialize_with = "optional_label")]
@@ -32,7 +32,7 @@ impl UserRule {
 
     /// The regular expression.
     pub fn regex(&self) -> &str {
-        self.regex.as_str()
+        &self.regex
     }
 
     /// The `error_class` that it gives.
@@ -49,6 +49,8 @@ impl UserRule {
 #[derive(Clone, Debug, Default)]
 pub struct UserRules {
     rules: Vec<UserRule>,
+    /// The regular expressions of all the rules, in their order.
+    patterns: RegexSet,
     added_classes: Vec<String>,
 }
 
@@ -70,7 +72,8 @@ impl UserRules {
                 classes.push(rule.class.clone());
             }
         }
-        Ok(Self { rules, added_classes: classes.split_off(Class::NAMES.len()) })
+        let patterns = RegexSet::new(rules.iter().map(UserRule::regex)).map_err(serde_json::Error::custom)?;
+        Ok(Self { rules, patterns, added_classes: classes.split_off(Class::NAMES.len()) })
     }
 
     pub fn all(&self) -> &[UserRule] {
@@ -82,10 +85,14 @@ impl UserRules {
         Class::NAMES.iter().copied().chain(self.added_classes.iter().map(String::as_str))
     }
 
-    /// The first rule that matches `text`, among those before `best`.
+    /// The first rule that matches `text`, or `best` if that comes earlier.
     #[inline]
     pub fn first_match(&self, text: &str, best: Option<usize>) -> Option<usize> {
-        self.rules[..best.unwrap_or(self.rules.len())].iter().position(|rule| rule.regex.is_match(text)).or(best)
+        // Most texts match no rule, which is quicker to find out than which rules match.
+        if self.rules.is_empty() || !self.patterns.is_match(text) {
+            return best;
+        }
+        self.patterns.matches(text).iter().next().into_iter().chain(best).min()
     }
 }
 
@@ -133,10 +140,10 @@ fn version<'de, D: Deserializer<'de>>(json: D) -> Result<(), D::Error> {
     }
 }
 
-fn regex<'de, D: Deserializer<'de>>(json: D) -> Result<Regex, D::Error> {
+fn regex<'de, D: Deserializer<'de>>(json: D) -> Result<String, D::Error> {
     let pattern = String::deserialize(json)?;
     let cause = match Regex::new(&pattern) {
-        Ok(regex) if !regex.is_match("") => return Ok(regex),
+        Ok(regex) if !regex.is_match("") => return Ok(pattern),
         Ok(_) => "it matches the empty string".into(),
         // The last line has the cause; those before it draw the pattern.
         Err(error) => error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned(),

@@ -121,16 +121,17 @@ impl<'a> Exit<'a> {
             formats: config.formats,
             origin: cx.origin,
             component: memory.component,
-            dates: &mut memory.dates,
+            history: &mut memory.history,
         };
-        if format::read(&mut reading, entry, if is_later { part } else { text.bytes }, log).is_none() {
+        let prefix = if text.prefix.is_empty() { "" } else { lossy(text.prefix, arena) };
+        if format::read(&mut reading, entry, if is_later { part } else { text.bytes }, prefix, log).is_none() {
             return false;
         }
         reading.finish(config.needs_fingerprint.then_some(&mut *self.fingerprints));
         let event = &mut reading.event;
         event.incomplete |= entry.is_incomplete;
         event.redacted = text.is_redacted;
-        event.prefix = if text.prefix.is_empty() { "" } else { lossy(text.prefix, arena) };
+        event.prefix = prefix;
         if is_later {
             memory.lead(entry.trace_id).repeat(event, arena);
         } else if is_cut || entry.part != Part::Whole {

@@ -4,6 +4,7 @@ use crate::component;
 use crate::envelope::prefix::Prefixes;
 use crate::line::Source;
 use crate::merge::{Merger, StreamId};
+use crate::parse::identity::node_of_banner;
 use crate::text::is_equal;
 use foldhash::HashMap;
 
@@ -24,6 +25,8 @@ pub struct StreamKeys {
     sections: HashMap<Vec<u8>, Vec<u8>>,
     /// The component that the section's banner names.
     pub component: &'static str,
+    /// The node that it names.
+    pub node: Vec<u8>,
     pub prefixes: Prefixes,
 }
 
@@ -52,6 +55,7 @@ impl StreamKeys {
         self.key.push(b'\n');
         self.section_end = self.key.len();
         self.component = component::of_banner(title);
+        node_of_banner(title).clone_into(&mut self.node);
         self.found = None;
     }
 

@@ -1,7 +1,8 @@
 //! What reading an entry needs to know of the stream's earlier ones.
 
 use crate::component::Component;
-use crate::enrich::{Dates, Lead};
+use crate::enrich::Lead;
+use crate::format::History;
 use crate::merge::StreamKey;
 use std::collections::VecDeque;
 
@@ -10,7 +11,7 @@ const MAX_TRACES: usize = 64;
 
 #[derive(Debug, Default)]
 pub struct Memory {
-    pub dates: Dates,
+    pub history: History,
     /// The program that the stream's key names.
     pub component: Component,
     /// Of the last entry that left in part and is no trace.

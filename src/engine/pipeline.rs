@@ -34,6 +34,7 @@ impl Pipeline {
     /// A pipeline that holds nothing yet.
     pub fn new(config: Config) -> Self {
         crate::classify::prepare();
+        crate::signal::prepare();
         Self {
             merger: Merger::new(config.merge),
             work: Workspace::new(&config),

@@ -22,6 +22,9 @@ pub fn unwrap<'a>(
     let clock = &mut feeder.emitter.work.clock;
     if !feeder.keys.component.is_empty() {
         line.frame.component = feeder.keys.component.as_bytes();
+        if !feeder.keys.node.is_empty() {
+            line.frame.node = arena.alloc_slice_copy(&feeder.keys.node);
+        }
     }
     if envelope != Envelope::None && !is_unwrapped {
         let stream = match line.text.first() {
@@ -41,7 +44,8 @@ pub fn unwrap<'a>(
     }
     line.kind = formats.kind_of(line.text);
     let is_bare = matches!(line.kind, LineKind::Header(_) | LineKind::Trace(_) | LineKind::Crash);
-    if !may_have_prefix || is_bare || line.text.starts_with(b"{") {
+    let is_marked = line.kind == LineKind::Headerless { may_continue: false } && !logrus::is_supervisors(line.text);
+    if !may_have_prefix || is_bare || is_marked || line.text.starts_with(b"{") {
         return feeder.keys.find(writer, &[], feeder.merger);
     }
     // The next steps ask what the streams expect, so these must have had every earlier line.
@@ -100,6 +104,11 @@ fn behind_prefix<'a>(
     if prefixes.has_entry && !is_quoted(feeder, line, writer, prefixes) {
         last.take_off(line, last.next, formats);
         return feeder.keys.find(writer, prefixes.key(&last), feeder.merger);
+    }
+    if let Some((cut, kind)) = prefixes.before_headerless(text, formats) {
+        cut.take_off(line, cut.next, formats);
+        line.kind = kind;
+        return feeder.keys.find(writer, prefixes.key(&cut), feeder.merger);
     }
     if line.kind != LineKind::Whole {
         // A journal's line of another unit is no part of an entry that has no prefix.

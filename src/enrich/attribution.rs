@@ -3,7 +3,7 @@
 //! Printed durations cannot be added: steps overlap nested traces, and a nested trace's duration runs until the
 //! moment of printing. So every item is laid on the trace's timeline, and each moment goes to the strongest claim.
 
-use crate::event::{Shares, Step, TraceKind, When};
+use crate::event::{Bottleneck, Shares, Step, TraceKind, When};
 use crate::text::split;
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
@@ -21,6 +21,9 @@ enum Claim {
     Admission,
     Webhook,
     Response,
+    Encryption,
+    /// The API server's own decoding of a stored object.
+    Decoding,
     /// A round trip to etcd.
     Etcd,
 }
@@ -72,6 +75,10 @@ fn step_claim(step: &Step) -> Option<Claim> {
         "About to Encode" => Some(Claim::Admission),
         "Writing http response done" | "Transformed response object" | "Writing initial events done" => {
             Some(Claim::Response)
+        }
+        "decode succeeded" | "Decode succeeded" => Some(Claim::Decoding),
+        name if name.starts_with("TransformToStorage ") || name.starts_with("TransformFromStorage ") => {
+            Some(Claim::Encryption)
         }
         "About to apply patch" => Some(Claim::Storage),
         name if !ends_storage(name) => None,
@@ -215,5 +222,38 @@ fn sweep(edges: &mut [(f64, Claim, i32)], total: f64) -> Shares {
         0.0 => 0.0,
         sum => (sum * 1e6).round() / 1e6,
     };
-    Shares::new(of(&[Claim::Storage, Claim::Etcd]), of(&[Claim::Webhook]), of(&[Claim::Response]), total)
+    let parts = [
+        (Bottleneck::Storage, of(&[Claim::Storage, Claim::Etcd])),
+        (Bottleneck::Webhook, of(&[Claim::Webhook])),
+        (Bottleneck::Response, of(&[Claim::Response])),
+        (Bottleneck::Encryption, of(&[Claim::Encryption])),
+        (Bottleneck::Decoding, of(&[Claim::Decoding])),
+    ];
+    shares_of(&parts, total)
+}
+
+/// The shares of a request that spent these milliseconds of `total` in these parts. The first of the largest is the
+/// bottleneck, unless more time is unexplained.
+#[inline]
+pub fn shares_of(parts: &[(Bottleneck, f64)], total: f64) -> Shares {
+    let mut shares = Shares::default();
+    let mut largest = 0.0;
+    let mut unexplained = total;
+    for &(part, spent) in parts {
+        match part {
+            Bottleneck::Storage => shares.storage_ms = spent,
+            Bottleneck::Webhook => shares.webhook_ms = spent,
+            Bottleneck::Response => shares.response_ms = spent,
+            _ => {}
+        }
+        if spent > largest {
+            largest = spent;
+            shares.bottleneck = part;
+        }
+        unexplained -= spent;
+    }
+    if largest < unexplained {
+        shares.bottleneck = Bottleneck::Unknown;
+    }
+    shares
 }

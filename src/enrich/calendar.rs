@@ -9,6 +9,10 @@ use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use std::ops::Range;
 
+const MINUTE: i64 = 60;
+/// Every zone is a whole number of these from UTC.
+const QUARTER: i64 = 900;
+const HOUR: i64 = 3600;
 const DAY: i64 = 86_400;
 /// How far after its record's timestamp an entry may lie, for clocks and zones that disagree.
 const MAX_LEAD: i64 = 2 * DAY;
@@ -33,8 +37,46 @@ struct Resolved {
     /// The references that give this answer.
     around: Range<i64>,
     is_near: bool,
-    /// In Unix seconds.
-    start: Option<i64>,
+    start: Option<Instants>,
+}
+
+/// When a clock shows a reading, in Unix seconds. It shows it twice in the hour that the end of summer time repeats.
+#[derive(Clone, Copy, Debug)]
+struct Instants {
+    first: i64,
+    second: Option<i64>,
+}
+
+impl Instants {
+    fn of(local: DateTime, zone: &TimeZone) -> Option<Self> {
+        let at = |offset: Offset| offset.to_timestamp(local).ok().map(Timestamp::as_second);
+        Some(match zone.to_ambiguous_timestamp(local).offset() {
+            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => {
+                Self { first: at(offset)?, second: None }
+            }
+            AmbiguousOffset::Fold { before, after } => Self { first: at(before)?, second: at(after) },
+        })
+    }
+
+    /// The first, unless that would take the log back from its `previous` entry. If that entry is of another hour,
+    /// the one nearer to when the line was read.
+    #[inline]
+    fn choose(self, previous: Option<i64>, read_at: i64) -> i64 {
+        let Self { first, second: Some(second) } = self else { return self.first };
+        let is_second = match previous.filter(|previous| (first - HOUR..second + HOUR).contains(previous)) {
+            Some(previous) => first < previous - MINUTE,
+            None => second.abs_diff(read_at) < first.abs_diff(read_at),
+        };
+        if is_second { second } else { first }
+    }
+}
+
+/// A stamp that came with its zone.
+#[derive(Clone, Copy, Debug)]
+struct Zoned {
+    /// What its clock showed, as if that were UTC.
+    local: i64,
+    offset: i32,
 }
 
 /// What a writer's earlier entries have shown about its clock.
@@ -42,8 +84,11 @@ struct Resolved {
 pub struct Dates {
     /// The last date that it gave, in Unix seconds.
     pub anchor: Option<i64>,
+    /// When its last entry was, to the minute.
+    previous: Option<i64>,
     /// How many seconds east of UTC it runs.
     offset: i32,
+    zoned: Option<Zoned>,
 }
 
 /// Places stamps in one zone. It remembers the last minute, which a log's entries mostly share.
@@ -52,95 +97,111 @@ pub struct Calendar {
     zone: TimeZone,
     is_utc: bool,
     resolved: Resolved,
+    /// The last such stamp of any unit of a journal.
+    journal_zoned: Option<Zoned>,
 }
 
 impl Calendar {
     pub fn new(zone: TimeZone) -> Self {
-        Self { is_utc: zone == TimeZone::UTC, zone, resolved: Resolved::default() }
+        Self { is_utc: zone == TimeZone::UTC, zone, resolved: Resolved::default(), journal_zoned: None }
+    }
+
+    /// Takes note of an entry whose stamp is `offset` seconds east of UTC. k3s writes such stamps between its klog
+    /// lines, by the same clock, and systemd writes its own lines by that clock too.
+    pub fn note_zone(&mut self, time: Time, offset: i32, dates: &mut Dates, is_journal: bool) {
+        dates.zoned = Some(Zoned { local: time.seconds() + i64::from(offset), offset });
+        if is_journal {
+            self.journal_zoned = dates.zoned;
+        }
     }
 
     /// The instant of a stamp in a line with this frame. `log_date` is a date that the log gives somewhere.
     ///
-    /// Unless a zone has been configured, a wrapper's true time gives the zone.
+    /// Unless a zone has been configured, a wrapper's true time gives the zone, or else a recent stamp that had one.
     #[inline]
-    pub fn time(&mut self, stamp: &Stamp, frame: &Frame, dates: &mut Dates, log_date: Option<i64>) -> Option<Time> {
+    pub fn time(
+        &mut self,
+        stamp: &Stamp,
+        frame: &Frame,
+        dates: &mut Dates,
+        log_date: Option<i64>,
+        is_journal: bool,
+    ) -> Option<Time> {
         if frame.added_header > 0 {
-            let minute = frame.seconds - frame.seconds.rem_euclid(60);
+            let minute = frame.seconds - frame.seconds.rem_euclid(MINUTE);
             return Some(Time(minute * 1_000_000 + i64::from(stamp.micros())));
         }
-        let Some(offset) = frame.offset else {
-            dates.anchor = dates.anchor.or(log_date);
-            return self.place(stamp, &mut dates.anchor, frame.seconds);
-        };
-        let time = self.place(stamp, &mut dates.anchor, frame.seconds)?;
-        if self.is_utc {
+        match frame.offset {
+            Some(_) => dates.previous = None,
+            None => dates.anchor = dates.anchor.or(log_date),
+        }
+        let time = self.place(stamp, dates, frame.seconds)?;
+        if !self.is_utc {
+            return Some(time);
+        }
+        if let Some(offset) = frame.offset {
             dates.offset = zone_offset(time.seconds() - frame.seconds, offset, dates.offset);
+        } else if let Some(zoned) = dates.zoned.or(self.journal_zoned.filter(|_| is_journal))
+            && (time.seconds() - zoned.local).abs() < QUARTER
+        {
+            dates.offset = zoned.offset;
         }
         Some(Time(time.0 - i64::from(dates.offset) * 1_000_000))
     }
 
-    /// The instant of a stamp, or `None` for a date or time that does not exist.
-    ///
-    /// `anchor` is the last date that the stream itself gave. It moves on with the log, or half a year without a trace
-    /// would give the wrong year. `read_at` is when the line was read.
-    #[inline]
-    fn place(&mut self, stamp: &Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<Time> {
-        Some(Time(self.resolve(stamp, anchor, read_at)? * 1_000_000 + i64::from(stamp.micros())))
-    }
-
-    /// The instant of a clock reading that has its date, given as if it were in UTC.
-    pub fn place_local(&self, local: Timestamp) -> Option<Time> {
-        Some(Time(self.zone.to_timestamp(Offset::UTC.to_datetime(local)).ok()?.as_microsecond()))
-    }
-
-    /// The start of the stamp's minute.
-    #[inline]
-    fn resolve(&mut self, stamp: &Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<i64> {
-        let (last, around) = (&self.resolved, anchor.unwrap_or(read_at));
-        if last.minute != stamp.minute || last.is_near != anchor.is_some() || !last.around.contains(&around) {
-            self.resolve_anew(stamp.minute, around, anchor.is_some());
+    /// The instant of a clock reading that has its date but no zone.
+    pub fn local_time(&self, local: DateTime, frame: &Frame, dates: &mut Dates) -> Option<Time> {
+        let previous = dates.previous.filter(|_| frame.offset.is_none());
+        let mut seconds = Instants::of(local, &self.zone)?.choose(previous, frame.seconds);
+        dates.previous = Some(seconds);
+        if let Some(offset) = frame.offset.filter(|_| self.is_utc) {
+            dates.offset = zone_offset(seconds - frame.seconds, offset, dates.offset);
+            seconds -= i64::from(dates.offset);
         }
-        let start = self.resolved.start.filter(|_| stamp.second[0] < b'6')?;
-        *anchor = anchor.map(|_| start);
-        Some(start)
+        Some(Time(seconds * 1_000_000 + i64::from(local.subsec_nanosecond() / 1000)))
+    }
+
+    /// The instant of a stamp, or `None` for a date or time that does not exist. `read_at` is when the line was read.
+    ///
+    /// The anchor moves on with the log, or half a year without a trace would give the wrong year.
+    #[inline]
+    fn place(&mut self, stamp: &Stamp, dates: &mut Dates, read_at: i64) -> Option<Time> {
+        let last = &self.resolved;
+        let around = dates.anchor.unwrap_or(read_at);
+        if last.minute != stamp.minute || last.is_near != dates.anchor.is_some() || !last.around.contains(&around) {
+            self.resolve_anew(stamp.minute, around, dates.anchor.is_some());
+        }
+        let start = self.resolved.start.filter(|_| stamp.second[0] < b'6')?.choose(dates.previous, read_at);
+        dates.previous = Some(start);
+        dates.anchor = dates.anchor.map(|_| start);
+        Some(Time(start * 1_000_000 + i64::from(stamp.micros())))
     }
 
     #[cold]
     fn resolve_anew(&mut self, minute: [u8; 10], around: i64, is_near: bool) {
         // Whole minutes are precise enough.
-        let around = around.saturating_sub(around.rem_euclid(60));
+        let around = around.saturating_sub(around.rem_euclid(MINUTE));
         let reference = if is_near { Reference::Near(around) } else { Reference::Before(around) };
-        let found = self.minute_start([0, 2, 5, 8].map(|at| two_digits(&minute, at) as i8), reference);
-        let wide = found.filter(|(_, is_repeated)| !is_repeated).map(|(start, _)| start - DAY..start + SAME_YEAR);
-        let around = wide.filter(|wide| wide.contains(&around)).unwrap_or(around..around.saturating_add(60));
-        let start = found.map(|(start, _)| start);
+        let start = self.minute_start([0, 2, 5, 8].map(|at| two_digits(&minute, at) as i8), reference);
+        let wide = start.map(|start| start.first - DAY..start.first + SAME_YEAR);
+        let around = wide.filter(|wide| wide.contains(&around)).unwrap_or(around..around.saturating_add(MINUTE));
         self.resolved = Resolved { minute, around, is_near, start };
     }
 
-    /// `stamp` is the month, the day, the hour and the minute. Also tells whether the clock shows it twice.
-    fn minute_start(&self, stamp: [i8; 4], reference: Reference) -> Option<(i64, bool)> {
+    /// `stamp` is the month, the day, the hour and the minute.
+    fn minute_start(&self, stamp: [i8; 4], reference: Reference) -> Option<Instants> {
         let (Reference::Near(around) | Reference::Before(around)) = reference;
         let year = Offset::UTC.to_datetime(Timestamp::from_second(around).ok()?).year();
         let reach = if stamp.starts_with(&[2, 29]) { LEAP_GAP } else { 1 };
-        let candidates = (year - reach..=year + reach).rev().filter_map(|year| self.in_year(stamp, year, around));
+        let mut candidates = (year - reach..=year + reach).rev().filter_map(|year| self.in_year(stamp, year));
         match reference {
-            Reference::Near(_) => candidates.min_by_key(|(start, _)| (start - around).abs()),
-            Reference::Before(_) => { candidates }.find(|(start, _)| *start <= around + MAX_LEAD),
+            Reference::Near(_) => candidates.min_by_key(|start| (start.first - around).abs()),
+            Reference::Before(_) => candidates.find(|start| start.first <= around + MAX_LEAD),
         }
     }
 
-    fn in_year(&self, [month, day, hour, minute]: [i8; 4], year: i16, around: i64) -> Option<(i64, bool)> {
-        let local = DateTime::new(year, month, day, hour, minute, 0, 0).ok().filter(|_| year >= 1970)?;
-        let at = |offset: Offset| offset.to_timestamp(local).ok().map(Timestamp::as_second);
-        match self.zone.to_ambiguous_timestamp(local).offset() {
-            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => {
-                Some((at(offset)?, false))
-            }
-            // The hour that the end of summer time repeats.
-            AmbiguousOffset::Fold { before, after } => {
-                [(at(before)?, true), (at(after)?, true)].into_iter().min_by_key(|(start, _)| (start - around).abs())
-            }
-        }
+    fn in_year(&self, [month, day, hour, minute]: [i8; 4], year: i16) -> Option<Instants> {
+        Instants::of(DateTime::new(year, month, day, hour, minute, 0, 0).ok().filter(|_| year >= 1970)?, &self.zone)
     }
 }
 
@@ -150,7 +211,6 @@ impl Calendar {
 /// runtime writes the node's zone and a container mostly runs in UTC. `last` is the answer for the line before.
 #[inline]
 fn zone_offset(lead: i64, offset: i32, last: i32) -> i32 {
-    const QUARTER: i64 = 900;
     if lead.abs() < QUARTER {
         return 0;
     }
@@ -166,13 +226,17 @@ fn zone_offset(lead: i64, offset: i32, last: i32) -> i32 {
 mod tests {
     use super::{Reference::*, *};
 
+    fn anchored(anchor: Option<i64>) -> Dates {
+        Dates { anchor, ..Dates::default() }
+    }
+
     fn time(zone: &str, header: &str, reference: fn(i64) -> Reference, around: &str) -> Option<String> {
         let stamp =
             crate::parse::header::Header::parse(format!("I{header}:07.000123 1 a.go:1] x").as_bytes()).unwrap().stamp;
         let mut calendar = Calendar::new(TimeZone::get(zone).unwrap());
         let reference = reference(around.parse::<Timestamp>().unwrap().as_second());
         let (Near(around) | Before(around)) = reference;
-        let time = calendar.place(&stamp, &mut Some(around).filter(|_| reference == Near(around)), around)?;
+        let time = calendar.place(&stamp, &mut anchored(Some(around).filter(|_| reference == Near(around))), around)?;
         Some(time.to_string().strip_suffix(":07.000123Z").unwrap().to_owned())
     }
 
@@ -209,8 +273,8 @@ mod tests {
             let (mut used, base) = (fresh.clone(), format!("{year}-01-01T00:00Z").parse::<Timestamp>().unwrap().as_second());
             for (seconds, is_near) in references {
                 let anchor = is_near.then_some(base + seconds);
-                let want = fresh.clone().place(&stamp, &mut { anchor }, base + seconds);
-                assert_eq!(used.place(&stamp, &mut { anchor }, base + seconds), want);
+                let want = fresh.clone().place(&stamp, &mut anchored(anchor), base + seconds);
+                assert_eq!(used.place(&stamp, &mut anchored(anchor), base + seconds), want);
             }
         }
     }

@@ -10,6 +10,7 @@ pub mod limits;
 pub mod pairs;
 pub mod trace;
 
+pub use attribution::shares_of;
 pub use calendar::{Calendar, Dates};
 pub use fingerprint::Fingerprints;
 pub use lead::Lead;
@@ -21,10 +22,28 @@ use crate::signal;
 use crate::text::{number, rcut, shorten};
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
+use jiff::civil::DateTime;
 
 /// The files of the API server whose failures are all those of an aggregated API.
 const AGGREGATOR_FILES: [&str; 4] =
     ["handler_proxy.go", "available_controller.go", "remote_available_controller.go", "handler_discovery.go"];
+
+/// What is known about the writer of a line that has no header. An empty string is unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Writer<'a> {
+    /// A program of the control plane.
+    pub program: &'static str,
+    /// The journal's name for it, whichever program that is.
+    pub unit: &'a str,
+    /// The line before was an entry of its own.
+    pub has_entries: bool,
+}
+
+impl Writer<'_> {
+    pub fn is_control_plane(&self) -> bool {
+        !self.program.is_empty()
+    }
+}
 
 /// An event in the making, and what a format needs to fill it in.
 pub struct Reading<'a> {
@@ -38,6 +57,11 @@ pub struct Reading<'a> {
     pub arena: &'a Bump,
     pub calendar: &'a mut Calendar,
     pub clock: &'a mut Clock,
+    pub writer: Writer<'a>,
+    /// The entry's own stamp, if that has a date but no zone.
+    pub local_time: Option<DateTime>,
+    /// The seconds east of UTC that the entry's own stamp was written with, if it is not in UTC.
+    pub utc_offset: Option<i32>,
     rules: &'a UserRules,
     kv: Vec<'a, (&'a str, &'a str)>,
     /// The object that the pairs name, for when no request says better.
@@ -47,14 +71,47 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     #[inline]
     pub fn new(arena: &'a Bump, rules: &'a UserRules, calendar: &'a mut Calendar, clock: &'a mut Clock) -> Self {
-        let (event, evidence, kv) = (Event::default(), Evidence::default(), Vec::new_in(arena));
-        Self { event, evidence, needs_text: false, class_index: None, arena, calendar, clock, rules, kv, object: None }
+        Self {
+            event: Event::default(),
+            evidence: Evidence::default(),
+            needs_text: false,
+            class_index: None,
+            arena,
+            calendar,
+            clock,
+            writer: Writer::default(),
+            local_time: None,
+            utc_offset: None,
+            rules,
+            kv: Vec::new_in(arena),
+            object: None,
+        }
     }
 
     /// Forgets all that was read.
     pub fn clear(&mut self) {
-        (self.event, self.evidence, self.needs_text, self.class_index, self.object) = Default::default();
+        self.event = Event::default();
+        self.evidence = Evidence::default();
+        self.needs_text = false;
+        self.class_index = None;
+        self.local_time = None;
+        self.utc_offset = None;
+        self.object = None;
         self.kv.clear();
+    }
+
+    /// Takes the time from a stamp in RFC 3339. Returns whether it is one.
+    #[inline]
+    pub fn set_zoned_time(&mut self, stamp: &str) -> bool {
+        let Some(instant) = self.clock.rfc3339(stamp.as_bytes()) else { return false };
+        self.event.time = Some(instant.time());
+        self.utc_offset = Some(instant.offset).filter(|offset| *offset != 0);
+        true
+    }
+
+    /// The value of a pair that has been added.
+    pub fn pair(&self, name: &str) -> Option<&'a str> {
+        self.kv.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
     }
 
     /// As much of `text` as is read for fields.
@@ -116,6 +173,10 @@ impl<'a> Reading<'a> {
         }
         if self.event.status >= Some(502) && self.event.request.api_group.ends_with("metrics.k8s.io") {
             self.evidence.is_extension = true;
+        }
+        // Through a proxy subresource, the service that could not be reached is a node's or a workload's.
+        if self.evidence.dependency == Some(Dependency::AggregatedApi) && self.event.request.subresource == "proxy" {
+            self.evidence.dependency = (self.event.request.resource == "nodes").then_some(Dependency::Kubelet);
         }
         if let Some(verdict) = self.verdict() {
             self.set_verdict(verdict);

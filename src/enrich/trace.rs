@@ -9,10 +9,6 @@ use crate::parse::trace::{self, Head};
 use crate::parse::{resources, trace_fields};
 use crate::text::{cut, rcut, split};
 
-/// A trace has no query to show that a log was followed. One that was written for longer than any other request may take
-/// is taken to have been.
-const FOLLOWED_MS: f64 = 60_000.0;
-
 impl<'a> Reading<'a> {
     /// Reads a trace from its first mark on, and returns its start date.
     pub fn trace(&mut self, text: &'a str, id: u64, has_head: bool) -> Option<i64> {
@@ -31,8 +27,11 @@ impl<'a> Reading<'a> {
                 _ => self.other_fields(head, kind),
             }
         }
-        if self.event.request.subresource == "log"
-            && found.shares.is_some_and(|shares| shares.response_ms > FOLLOWED_MS)
+        // A `WatchList` trace ends when the first objects have been sent, so its total is a latency.
+        if found.kind == Some(TraceKind::Request)
+            && trace.total.is_some()
+            && self.event.request.is_long_running(self.event.url)
+            && found.name != "WatchList"
         {
             let lifetime = self.event.latency_ms.take().unwrap_or_default();
             self.add_clean_pair("latency", bumpalo::format!(in self.arena, "{}ms", lifetime).into_bump_str());

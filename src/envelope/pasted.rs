@@ -1,4 +1,4 @@
-//! What stays in text that was copied from a terminal or a web page: colour codes and no-break spaces.
+//! What stays in text that was copied from a terminal or a web page: colour codes, no-break spaces and backticks.
 
 use crate::scan;
 use crate::text::run;
@@ -10,9 +10,14 @@ const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 /// A line has a header or a trace's mark this far, where klog writes no no-break space.
 const HEAD: usize = 32;
 
-/// `text` without `ESC[…m` and `ESC[K`, and with plain spaces if it starts with others.
+/// `text` without `ESC[…m`, `ESC[K` and Markdown's backticks around an entry, and with plain spaces if it starts with others.
 #[inline]
 pub fn clean<'a>(mut text: &'a [u8], arena: &'a Bump) -> &'a [u8] {
+    if let [b'`', inner @ .., b'`'] = text
+        && crate::parse::header::clock(inner).is_some()
+    {
+        text = inner;
+    }
     let head = &text[..text.len().min(HEAD)];
     let has_odd_spaces = !head.is_ascii() && head.windows(2).any(|pair| pair == NO_BREAK_SPACE);
     if !has_odd_spaces && scan::find(text, ESCAPE).is_none() {

@@ -11,6 +11,7 @@
 
 use crate::format::Formats;
 use crate::line::{Moment, Unwrapped};
+use crate::parse::identity::Identity;
 use crate::parse::line::LineKind;
 use crate::parse::timestamp::{Clock, Rfc3339};
 use crate::text::{run, starts_like, two_digits};
@@ -111,6 +112,29 @@ impl Prefixes {
         &self.key
     }
 
+    /// The cut behind which there may be an entry with no header, and that line's kind. Prose has colons and names in
+    /// it too, so unless the text has a format's own mark, the prefix has to name a part of the control plane.
+    pub fn before_headerless(&self, line: &[u8], formats: Formats) -> Option<(Cut, LineKind)> {
+        let unindented = self.cuts.iter().skip(1).filter(|cut| cut.next == cut.end + 1);
+        unindented.copied().find_map(|cut| {
+            let text = &line[cut.next..];
+            let kind = formats.kind_of(text);
+            let identity = || Identity::of_prefix(str::from_utf8(&line[..cut.end]).unwrap_or_default());
+            let is_error = text.starts_with(b"Error: ");
+            match kind {
+                LineKind::Headerless { may_continue: false } if !cut.is_slight && !is_error => Some((cut, kind)),
+                LineKind::Headerless { .. } if !identity().program.is_empty() => Some((cut, kind)),
+                // `kubectl logs --timestamps`.
+                LineKind::Headerless { .. } if cut.time.is_some() && self.key(&cut) == b"0 " => Some((cut, kind)),
+                // Under systemd, any line of etcd's may have lost its header.
+                LineKind::Unmarked if line[..cut.end].ends_with(b":") && identity().unit.starts_with("etcd") => {
+                    Some((cut, LineKind::Headerless { may_continue: true }))
+                }
+                _ => None,
+            }
+        })
+    }
+
     pub fn read(&mut self, line: &[u8], formats: Formats, clock: &mut Clock) {
         self.key.clear();
         self.cuts.clear();
@@ -122,7 +146,7 @@ impl Prefixes {
             let rest = &line[cut.next..];
             // One plain word before a header is a sentence, unless a colon makes it a label.
             let is_prefix = cut.next > 0 && (before != [Some(Word::Plain), None] || is_closed);
-            self.has_entry = is_prefix && starts_entry(rest, formats);
+            self.has_entry = is_prefix && formats.starts_entry(rest);
             if self.has_entry || self.cuts.len() > MAX_WORDS {
                 return;
             }
@@ -180,13 +204,6 @@ fn is_closer(byte: &u8) -> bool {
     matches!(byte, b':' | b'|' | b']' | b'>' | b',')
 }
 
-fn starts_entry(text: &[u8], formats: Formats) -> bool {
-    match formats.kind_of(text) {
-        LineKind::Whole => formats.is_entry(text),
-        kind => kind.stands_alone(),
-    }
-}
-
 /// A set of labels, `{pod="a", stream="stderr"}`, which is one name.
 fn labels(text: &[u8]) -> Option<&[u8]> {
     let inner = text.strip_prefix(b"{")?;
@@ -195,9 +212,17 @@ fn labels(text: &[u8]) -> Option<&[u8]> {
     (end == 1 || after_key.starts_with(b"=\"")).then(|| &text[..=end])
 }
 
-/// Up to the next white space, or to a header that is glued on as `grep` does.
+/// Up to the next white space, or to a header that follows with no space, as after `grep -n`.
 fn first_word(text: &[u8]) -> Option<&[u8]> {
     let word = &text[..run(&text[..text.len().min(MAX_WORD + 1)], |byte| byte > b' ')];
+    // Rancher's log viewer puts nothing between its time and the line.
+    if let [b'A' | b'P', b'M', rest @ ..] = text
+        && (crate::parse::header::clock(rest).is_some()
+            || starts_like(rest, b"0000-00-00 ")
+            || rest.starts_with(b"{\""))
+    {
+        return Some(&text[..2]);
+    }
     let mut ends = word.iter().enumerate().filter(|(_, byte)| is_closer(byte)).map(|(at, _)| at + 1);
     let is_glued = |rest: &[u8]| rest.starts_with(b"Trace[") || crate::parse::header::clock(rest).is_some();
     let word = ends.find(|end| is_glued(&text[*end..])).map_or(word, |end| &word[..end]);

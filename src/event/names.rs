@@ -16,6 +16,11 @@ macro_rules! named {
             pub const fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name),* }
             }
+
+            /// The value that a record has as `name`.
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)* _ => None }
+            }
         }
     };
 }
@@ -35,6 +40,8 @@ named! {
         Crash "crash",
         /// An event of the audit log.
         Audit "audit",
+        /// What the filter has concluded from many entries.
+        Incident "incident",
     }
 }
 
@@ -49,6 +56,16 @@ named! {
         Etcd "etcd",
         /// The API server's audit log.
         Audit "audit",
+        /// Lines with no header: a program's last words, and the errors of Go's HTTP server.
+        Plain "plain",
+        /// The logrus lines of k3s, RKE2, k0s, kine, dqlite and the container runtimes.
+        Logrus "logrus",
+        /// What systemd says about the units of a control plane.
+        Systemd "systemd",
+        /// The kernel's OOM kills.
+        Kernel "kernel",
+        /// What Talos says about etcd and the kubelet.
+        Talos "talos",
     }
 }
 
@@ -93,6 +110,16 @@ named! {
         /// More time is unexplained than any part took.
         #[default]
         Unknown "unknown",
+        /// Encrypting or decrypting a stored object.
+        Encryption "encryption",
+        /// The API server's decoding of what etcd returned.
+        Decoding "decoding",
+        /// The wait in a queue of priority and fairness.
+        Queue "queue",
+        /// Finding out who the caller is.
+        Authentication "authentication",
+        /// Deciding whether the caller is allowed.
+        Authorization "authorization",
     }
 }
 
@@ -123,5 +150,43 @@ named! {
         Credentials "credentials",
         /// Something was wrong, and the logs do not show what.
         Unknown "unknown",
+        /// A part of the control plane cannot talk to another: a certificate has expired or is not trusted.
+        Certificate "certificate",
+        /// A process refuses a flag, a feature gate or a configuration file.
+        BadConfig "bad_config",
+        /// A process cannot start for another reason that it states.
+        StartFailed "start_failed",
+        /// A panic or a fatal error that no other cause explains.
+        Crash "crash",
+        /// A process was asked to stop.
+        Restart "restart",
+        /// A file system is full.
+        DiskFull "disk_full",
+        /// Files, memory or threads ran out, or the kernel killed a process.
+        Exhausted "exhausted",
+        /// An etcd member's data is corrupt, lost, from another cluster or a later version, or the member was removed.
+        EtcdData "etcd_data",
+        /// An etcd member is down or cut off from its peers.
+        EtcdNetwork "etcd_network",
+        /// The clocks of etcd's members differ.
+        ClockSkew "clock_skew",
+        /// kine, dqlite or their database is slow, locked or gone.
+        Datastore "datastore",
+        /// A custom resource cannot be converted.
+        ConversionWebhook "conversion_webhook",
+        /// An OIDC provider, or an authentication or authorization webhook, does not answer.
+        AuthProvider "auth_provider",
+        /// Stored objects cannot be encrypted or decrypted: a KMS plugin is down, or a key is missing.
+        Encryption "encryption",
+        /// RBAC refuses a controller, the scheduler or a kubelet.
+        Forbidden "forbidden",
+        /// Priority and fairness rejects requests, or keeps them waiting.
+        Throttled "throttled",
+        /// A node's container runtime does not answer.
+        RuntimeDown "runtime_down",
+        /// The kubelet's pod lifecycle event generator has not finished listing containers for minutes.
+        PlegUnhealthy "pleg_unhealthy",
+        /// A static pod of the control plane keeps exiting.
+        CrashLoop "crash_loop",
     }
 }

@@ -30,22 +30,8 @@ pub struct Shares {
     pub webhook_ms: f64,
     /// In writing the response.
     pub response_ms: f64,
-    /// The largest of them, unless more time is unexplained.
+    /// The part that took longest, which may be none of those three, unless more time is unexplained.
     pub bottleneck: Bottleneck,
-}
-
-impl Shares {
-    /// The shares of a request that took `total_ms`.
-    pub(crate) fn new(storage_ms: f64, webhook_ms: f64, response_ms: f64, total_ms: f64) -> Self {
-        let unexplained = total_ms - storage_ms - webhook_ms - response_ms;
-        let bottleneck = match storage_ms.max(webhook_ms).max(response_ms) {
-            largest if largest < unexplained || largest == 0.0 => Bottleneck::Unknown,
-            largest if largest == storage_ms => Bottleneck::Storage,
-            largest if largest == webhook_ms => Bottleneck::Webhook,
-            _ => Bottleneck::Response,
-        };
-        Self { storage_ms, webhook_ms, response_ms, bottleneck }
-    }
 }
 
 /// A step of a trace, or a trace nested in it.

@@ -3,9 +3,9 @@
 //! Request and response bodies can hold secrets, so they are passed over and never reach a field.
 
 use super::row::Format;
-use crate::classify::Dependency;
-use crate::enrich::{Reading, pairs::http_status};
-use crate::event::{Kind, LogFormat, Request, Severity, Shares, Time, Trace};
+use crate::classify::{Class, Dependency};
+use crate::enrich::{Reading, pairs::http_status, shares_of};
+use crate::event::{Bottleneck, Kind, LogFormat, Request, Severity, Shares, Time, Trace};
 use crate::parse::duration;
 use crate::parse::json::{self, Cursor};
 use crate::text::{number, split, until};
@@ -30,6 +30,10 @@ struct Details<'a> {
     failed_open: &'a str,
     /// Milliseconds, from the annotations of a request that took more than half a second.
     storage: f64,
+    decoding: f64,
+    queue: f64,
+    authentication: f64,
+    authorization: f64,
     webhooks: f64,
     transform: f64,
     /// Serialising the response includes writing it, so this is the longer of the two.
@@ -166,14 +170,26 @@ fn read_annotation<'a>(
     let spent = duration::millis(text).unwrap_or(0.0).max(0.0);
     details.has_latencies = true;
     match part {
-        "etcd" | "decode-response-object" => details.storage += spent,
-        "mutating-webhook" => (details.webhooks, details.mutating) = (details.webhooks + spent, spent),
+        "etcd" => details.storage = spent,
+        "mutating-webhook" => {
+            details.mutating = spent;
+            details.webhooks += spent;
+        }
         "validating-webhook" => details.webhooks += spent,
         "transform-response-object" => details.transform += spent,
         "serialize-response-object" | "response-write" => details.write = details.write.max(spent),
         "total" => {}
-        // Such as the wait in a priority-and-fairness queue.
-        _ => reading.add_pair(part, text),
+        // These have no field of their own.
+        _ => {
+            match part {
+                "decode-response-object" => details.decoding = spent,
+                "apf-queue-wait" => details.queue = spent,
+                "authentication" => details.authentication = spent,
+                "authorization" => details.authorization = spent,
+                _ => {}
+            }
+            reading.add_pair(part, text);
+        }
     }
     Some(())
 }
@@ -182,12 +198,21 @@ impl Details<'_> {
     /// What the annotations leave out, such as a write's time in etcd, stays unexplained.
     fn shares(&self, total: f64) -> Shares {
         let mut left = total;
-        let [webhook, storage, response] = [self.webhooks, self.storage, self.transform + self.write].map(|spent| {
+        let parts = [
+            (Bottleneck::Webhook, self.webhooks),
+            (Bottleneck::Storage, self.storage),
+            (Bottleneck::Response, self.transform + self.write),
+            (Bottleneck::Decoding, self.decoding),
+            (Bottleneck::Queue, self.queue),
+            (Bottleneck::Authentication, self.authentication),
+            (Bottleneck::Authorization, self.authorization),
+        ];
+        let within_total = |(part, spent): (Bottleneck, f64)| {
             let share = ((spent * 1e6).round() / 1e6).min(left);
             left -= share;
-            share
-        });
-        Shares::new(storage, webhook, response, total)
+            (part, share)
+        };
+        shares_of(&parts.map(within_total), total)
     }
 }
 
@@ -200,7 +225,9 @@ fn classify<'a>(reading: &mut Reading<'a>, details: &Details<'a>) {
     reading.classify();
     let event = &mut reading.event;
     if event.stage == "Panic" {
-        reading.set_verdict(crate::classify::Class::Panic.into());
+        // A proxy ends a response in this way when either side has gone.
+        let is_abort = message.ends_with("net/http: abort Handler");
+        reading.set_verdict(if is_abort { Class::Canceled } else { Class::Panic }.into());
     } else if reading.evidence.dependency == Some(Dependency::Webhook) && message.contains("failed calling webhook") {
         event.fail_open = Some(false);
     }

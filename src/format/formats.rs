@@ -1,24 +1,24 @@
 //! The formats that are read, and which of them a line is in.
 
-use super::row::Format;
-use super::{audit, etcd, klog_json};
-use crate::enrich::Reading;
+use super::row::{Format, Read};
+use super::{audit, etcd, headerless, klog_json};
+use crate::enrich::{Reading, Writer, limits::MAX_PARSED};
 use crate::event::LogFormat;
 use crate::parse::header::Header;
-use crate::parse::line::{LineKind, banner, is_signal, starts_with_level};
-use crate::parse::{json, trace};
+use crate::parse::line::{LineKind, banner, starts_crash, starts_with_level};
+use crate::parse::{cut_json, json, trace};
 use crate::text::{lossy, starts_like};
 
 static FORMATS: &[Format] = &[etcd::JSON, klog_json::FORMAT, audit::FORMAT, etcd::CONSOLE, etcd::CAPNSLOG];
 
 /// The families of formats that are read.
 #[derive(Clone, Copy, Debug)]
-pub struct Formats(u8);
+pub struct Formats(u16);
 
 impl Formats {
     #[inline]
     pub fn has(self, family: LogFormat) -> bool {
-        self.0 & 1 << family as u8 != 0
+        self.0 & 1 << family as u16 != 0
     }
 
     /// What a line is, as far as the line itself can say.
@@ -37,8 +37,12 @@ impl Formats {
                 trace::mark(text).map_or(LineKind::Unmarked, |(id, _)| LineKind::Trace(id))
             }
             _ if self.candidates(text).next().is_some() => LineKind::Whole,
-            _ if !self.has(LogFormat::Klog) => LineKind::Foreign,
             Some(b'{') if json::starts_object(text) => LineKind::Foreign,
+            _ if headerless::marked_format(text).is_some_and(|format| self.has(format)) => {
+                LineKind::Headerless { may_continue: false }
+            }
+            _ if self.sounds_like_entry(text) => LineKind::Headerless { may_continue: true },
+            _ if !self.has(LogFormat::Klog) => LineKind::Foreign,
             Some(b'0'..=b'9') if starts_like(text, b"0000-00-00") || starts_like(text, b"0000/00/00") => {
                 LineKind::Foreign
             }
@@ -46,12 +50,22 @@ impl Formats {
             Some(b'l') if starts(b"level=") => LineKind::Foreign,
             Some(b'F') if starts(b"Flag --") => LineKind::Foreign,
             Some(b'E') if starts(b"Error: ") => LineKind::Foreign,
-            Some(b'p') if starts(b"panic: ") => LineKind::Crash,
-            Some(b'f') if starts(b"fatal error: ") => LineKind::Crash,
-            Some(b'S') if is_signal(text) => LineKind::Crash,
+            _ if starts_crash(text) => LineKind::Crash,
             _ if starts_with_level(text) || banner(text).is_some() => LineKind::Foreign,
             _ => LineKind::Unmarked,
         }
+    }
+
+    fn sounds_like_entry(self, text: &[u8]) -> bool {
+        text.first().is_some_and(|first| *first > b' ')
+            && (self.has(LogFormat::Plain) && headerless::sounds_like_error(text)
+                || self.has(LogFormat::Etcd) && etcd::sounds_like_etcd(text))
+    }
+
+    /// Whether an entry that shows its own format starts `text`, so that what comes before is a prefix.
+    pub fn starts_entry(self, text: &[u8]) -> bool {
+        let is_klog = || Header::parse(text).is_some() || trace::mark(text).is_some() || starts_crash(text);
+        self.has(LogFormat::Klog) && is_klog() || self.candidates(text).next().is_some() && self.is_entry(text)
     }
 
     /// The formats in which `line` may be an entry.
@@ -60,14 +74,36 @@ impl Formats {
     }
 
     /// Reads a line in the first format that takes it.
+    #[inline]
     pub(super) fn read<'a>(self, reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
-        self.candidates(line.as_bytes()).find_map(|format| {
-            reading.event.format = format.family;
-            (format.read)(reading, line).or_else(|| {
-                reading.clear();
-                None
-            })
-        })
+        self.candidates(line.as_bytes())
+            .find_map(|format| attempt(reading, line, format.family, format.read))
+            .or_else(|| self.read_cut_json(reading, line))
+    }
+
+    /// An audit event is left out: one without its end would count as a request that had no outcome.
+    #[cold]
+    fn read_cut_json<'a>(self, reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
+        let mended = cut_json::mend(line, reading.arena)?;
+        let mut formats = self.candidates(mended.as_bytes()).filter(|format| format.family != LogFormat::Audit);
+        formats.find_map(|format| attempt(reading, mended, format.family, format.read))?;
+        reading.event.incomplete = true;
+        Some(())
+    }
+
+    /// The same for a line that has no header, by what is known of its writer.
+    pub(super) fn read_headerless<'a>(
+        self,
+        reading: &mut Reading<'a>,
+        line: &'a str,
+        writer: Writer<'a>,
+    ) -> Option<()> {
+        if line.starts_with('{') || line.len() > MAX_PARSED {
+            return None;
+        }
+        reading.writer = writer;
+        let mut readers = headerless::READERS.into_iter().filter(|(family, _)| self.has(*family));
+        readers.find_map(|(family, read)| attempt(reading, line, family, read))
     }
 
     /// Whether `line` is an entry, for where that must be known before it is handled.
@@ -79,8 +115,18 @@ impl Formats {
 
 impl FromIterator<LogFormat> for Formats {
     fn from_iter<T: IntoIterator<Item = LogFormat>>(families: T) -> Self {
-        Self(families.into_iter().fold(0, |set, family| set | 1 << family as u8))
+        Self(families.into_iter().fold(0, |set, family| set | 1 << family as u16))
     }
+}
+
+/// Reads a line in one format, and leaves nothing behind if it is not in that format.
+#[inline]
+fn attempt<'a>(reading: &mut Reading<'a>, line: &'a str, family: LogFormat, read: Read) -> Option<()> {
+    reading.event.format = family;
+    read(reading, line).or_else(|| {
+        reading.clear();
+        None
+    })
 }
 
 /// Reads one text with the default options, outside any pipeline.

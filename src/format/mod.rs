@@ -8,9 +8,10 @@ mod crash;
 mod entry;
 mod etcd;
 mod formats;
+mod headerless;
 mod klog;
 mod klog_json;
 mod row;
 
-pub use entry::{Log, read};
+pub use entry::{History, Log, read};
 pub use formats::Formats;

@@ -9,6 +9,8 @@ pub struct Format {
     pub family: LogFormat,
     /// A quick test that every entry passes and most other lines fail.
     pub may_start: fn(&[u8]) -> bool,
-    /// Fills in the event, or finds that the line is no entry after all.
-    pub read: for<'a> fn(&mut Reading<'a>, &'a str) -> Option<()>,
+    pub read: Read,
 }
+
+/// Fills in the event, or finds that the line is no entry after all.
+pub type Read = for<'a> fn(&mut Reading<'a>, &'a str) -> Option<()>;

@@ -6,6 +6,7 @@ use super::held::{HeldEntry, State};
 use super::options::{Options, SplitJoined};
 use super::pending::{KeptLine, Partial, PossibleCrash};
 use super::traces::Traces;
+use crate::event::Severity;
 use crate::line::{KeptFrame, Moment, Unwrapped};
 use crate::parse::header::Header;
 use crate::parse::line::{LineKind, starts_stack};
@@ -39,6 +40,8 @@ pub struct Stream {
     /// The start of a split line has left, so the next text is its rest and cannot start anything.
     is_mid_line: bool,
     last: Last,
+    /// The plain entry may be quoting errors in its later lines: it is an error, ends in a colon, or has such lines.
+    may_quote: bool,
     /// When the last line came, by the host's clock.
     last_arrived: u64,
     /// The same by its own.
@@ -132,6 +135,9 @@ impl Stream {
             LineKind::Whole if !self.is_in_block() || cx.output.is_entry(line.text) => self.whole_line(line, cx),
             LineKind::Crash if !self.is_in_block() => self.keep_crash_line(line, cx),
             LineKind::Foreign if !self.is_in_block() => self.foreign_line(line, cx),
+            LineKind::Headerless { may_continue } if !self.is_in_block() => {
+                self.headerless_line(*may_continue, line, cx)
+            }
             _ if !line.frame.is_parsed && self.can_continue(line.moment(), cx.now, cx.options) => {
                 self.continue_last(line, cx)
             }
@@ -142,6 +148,7 @@ impl Stream {
     /// Nothing marks the end of printf text, so its pause runs from its first line. Else steady output would join it.
     fn continue_last(&mut self, line: &Unwrapped, cx: &mut Context) {
         let began = self.last_moment;
+        self.may_quote = true;
         let is_open_ended = self.last == Last::Plain && self.plain.state == State::OpenEnded;
         self.add_to_last(line, cx);
         if is_open_ended && began.is_written {
@@ -187,6 +194,9 @@ impl Stream {
         if is_over {
             cx.emit(&Entry::of_line(&start, line));
         } else {
+            self.may_quote = header.severity >= Severity::Error
+                || line.text.trim_ascii_end().ends_with(b":")
+                || crate::scan::find_rare(line.text, b'\n').is_some();
             self.start_plain(start, state, line, cx);
         }
     }
@@ -216,6 +226,18 @@ impl Stream {
         self.end_last(cx);
         self.gap = line.gap.into();
         cx.emit(&Entry::of_line(&Start::Whole, line));
+    }
+
+    /// A program's last words often follow a line of printf text, and are no part of it.
+    #[inline(never)]
+    fn headerless_line(&mut self, may_continue: bool, line: &Unwrapped, cx: &mut Context) {
+        let expects_text = self.may_quote || self.last != Last::Plain || self.plain.state != State::OpenEnded;
+        if may_continue && expects_text && !line.frame.is_parsed && self.can_continue(line.moment(), cx.now, cx.options)
+        {
+            self.continue_last(line, cx);
+        } else {
+            self.whole_line(line, cx);
+        }
     }
 
     #[inline(never)]
@@ -293,7 +315,8 @@ impl Stream {
     #[cold]
     fn extend_crash(&mut self, line: &Unwrapped, cx: &mut Context) -> bool {
         let follows_crash = self.crash.lines.last().is_some_and(|kept| kept.kind == LineKind::Crash);
-        let belongs = line.kind == LineKind::Unmarked || line.kind == LineKind::Crash && follows_crash;
+        let belongs = matches!(line.kind, LineKind::Unmarked | LineKind::Headerless { may_continue: true })
+            || line.kind == LineKind::Crash && follows_crash;
         let is_taken = belongs && self.crash.lines.len() < MAX_CRASH_LINES;
         if is_taken {
             self.keep_crash_line(line, cx)
@@ -312,8 +335,10 @@ impl Stream {
             cx.sequence = kept.sequence;
             let line = kept.line();
             let is_crash = self.last == Last::Plain && self.plain.start == Start::Crash;
-            if is_crash || self.can_continue(line.moment(), cx.now, cx.options) {
-                self.add_to_last(&line, cx);
+            if !is_crash && kept.kind != LineKind::Unmarked {
+                self.headerless_line(true, &line, cx);
+            } else if is_crash || self.can_continue(line.moment(), cx.now, cx.options) {
+                self.continue_last(&line, cx);
             } else {
                 self.foreign_line(&line, cx);
             }

@@ -10,6 +10,11 @@ pub enum LineKind {
     Trace(u64),
     /// It may be a whole entry in one of the formats that have an entry a line. Only reading it can tell.
     Whole,
+    /// It has no header, but may be an entry if its writer is a part of the control plane. One that `may_continue`
+    /// only sounds like an error, and could as well be a later line of the last entry.
+    Headerless {
+        may_continue: bool,
+    },
     /// The first line of a Go crash, if a stack follows.
     Crash,
     /// Another logger's line.
@@ -51,6 +56,11 @@ pub fn banner(text: &[u8]) -> Option<&[u8]> {
     let inner = text.strip_prefix(b"==")?.strip_suffix(b"==")?;
     let is_title = |byte: &u8| !b"=<> ".contains(byte);
     Some(&inner[inner.iter().position(is_title)?..=inner.iter().rposition(is_title)?])
+}
+
+/// Whether a line is the first of a Go crash, if a stack follows.
+pub fn starts_crash(text: &[u8]) -> bool {
+    text.starts_with(b"panic: ") || text.starts_with(b"fatal error: ") || is_signal(text)
 }
 
 /// `SIGQUIT: quit` and the like.

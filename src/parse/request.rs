@@ -95,12 +95,12 @@ impl<'a> Request<'a> {
     }
 
     /// Whether the connection stays open for as long as the client likes, so that its lifetime is no latency.
+    /// These are the requests that the API server itself exempts from its timeout.
     pub(crate) fn is_long_running(&self, uri: &str) -> bool {
-        let follows = |pair: &str| pair.strip_prefix("follow=").is_some_and(is_on);
         match self.subresource {
-            "exec" | "attach" | "portforward" if self.resource == "pods" => true,
-            "log" => cut(uri, b'?').is_some_and(|(_, query)| query.split('&').any(follows)),
-            _ => self.verb == "watch",
+            "exec" | "attach" | "portforward" | "log" => self.resource == "pods",
+            "proxy" => true,
+            _ => matches!(self.verb, "watch" | "proxy") || uri.starts_with("/debug/pprof/"),
         }
     }
 

@@ -14,6 +14,7 @@ mod etcd;
 #[cfg(feature = "fault-injection")]
 mod faults;
 mod fixtures;
+mod headerless;
 mod identity;
 mod limits;
 mod merging;

@@ -8,6 +8,10 @@ rules! {
             r#"pods "p" is forbidden: ValidatingAdmissionPolicy 'a' with binding 'b' denied request: too many replicas"#,
         ]
         misses [r#"clusterroles "denied the request" not found"#]
+    "admission-not-ready" => Unavailable, Outcome;
+        phrases ["not yet ready to handle request"]
+        matches [r#"pods "p" is forbidden: not yet ready to handle request"#]
+        misses [r#"pods "p" is forbidden: exceeded quota"#]
     "forbidden" => Forbidden, Forbidden;
         phrases ["is forbidden", "forbidden: User", "RBAC DENY", "RBAC: no rules authorize", "NODE DENY"]
         matches [

@@ -66,7 +66,7 @@ rules! {
         misses ["Failed to ensure lease exists"]
     "conflict" => Conflict, Cause;
         phrases ["Operation cannot be fulfilled", "the object has been modified", "Precondition failed",
-            "Apply failed with", "is already allocated"]
+            "Apply failed with", "is already allocated", "violate the pod's disruption budget"]
         matches [r#"Operation cannot be fulfilled on deployments.apps "web": the object has been modified"#]
         misses ["the object has been created"]
     "stale-version" => StaleVersion, Cause;

@@ -71,7 +71,8 @@ rules! {
         phrases ["etcdserver: corrupt cluster", "alarm CORRUPT raised", "found different hash values",
             "compaction hash mismatch", "found data inconsistency with peers", "mismatched hashes",
             "corrupted snapshot file", "crc mismatch", "Was the raft log corrupted", "failed to recover v3 backend",
-            "recovering backend from snapshot error"]
+            "recovering backend from snapshot error", "then hashes must match", "found hash mismatch",
+            "snap file is corrupt"]
         matches [
             "rpc error: code = DataLoss desc = etcdserver: corrupt cluster",
             "alarm CORRUPT raised by peer 8e9e05c52164694d",
@@ -80,7 +81,8 @@ rules! {
         misses ["starting initial corruption check", "initial corruption checking passed; no corruption"]
     "etcd-member" => NotFound, Cause, Etcd;
         phrases ["etcdserver: member not found", "failed to find remote peer", "failed to find member",
-            "permanently removed from the cluster", "message from removed member"]
+            "permanently removed from the cluster", "message from removed member",
+            "not a member of the etcd cluster"]
         matches ["failed to find member 8e9e05c52164694d in cluster cdf818194e3a8c32"]
         misses ["removed member 8e9e05c52164694d from cluster cdf818194e3a8c32"]
     "etcd-mismatch" => Invalid, Cause, Etcd;

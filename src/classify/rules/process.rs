@@ -27,7 +27,8 @@ rules! {
             "System OOM encountered", "failed to create new OS thread", "pthread_create failed",
             "cannot assign requested address", "no buffer space available", "range is full", "no remaining CIDRs",
             "no available IP addresses", "failed to assign an IP address", "has insufficient free addresses",
-            "no free ports", "no more free addresses", "too many links"]
+            "no free ports", "no more free addresses", "too many links", "file descriptors are used",
+            "file descriptor limit is used", "file descriptor limit of etcd"]
         matches ["http: Accept error: accept tcp [::]:6443: accept4: too many open files; retrying in 5ms"]
         misses ["set the limit of open files to 1000000"]
     "no-process" => Exhausted, Word;

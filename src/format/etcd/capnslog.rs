@@ -1,6 +1,7 @@
 //! The log of etcd 3.4 and earlier: `2026-05-11 05:40:09.272000 W | wal: text`, and `raft2026/05/11 05:40:09 INFO: text`.
 
-use super::{classify, leading_id, operation, packages, raft_member};
+use super::message::{classify, leading_id, raft_member};
+use super::{operation, packages};
 use crate::enrich::Reading;
 use crate::event::{LogFormat, Severity};
 use crate::format::row::Format;
@@ -35,13 +36,19 @@ fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
         "C" | "FATAL" | "PANIC" => Severity::Fatal,
         _ => return None,
     });
-    let message = reading.capped(message);
-    reading.event.time = reading.calendar.place_local(jiff::tz::Offset::UTC.to_timestamp(local).ok()?);
+    reading.local_time = Some(local);
     reading.add_clean_pair("logger", package);
+    read_message(reading, message, package == "raft");
+    Some(())
+}
+
+/// Reads what follows the header.
+pub fn read_message<'a>(reading: &mut Reading<'a>, message: &'a str, may_be_raft: bool) {
+    let message = reading.capped(message);
     let event = &mut reading.event;
     event.member = match message.strip_prefix("re").unwrap_or(message).strip_prefix("starting member ") {
         Some(rest) => leading_id(rest),
-        None if package == "raft" => raft_member(message),
+        None if may_be_raft => raft_member(message),
         None => "",
     };
     let mut error = "";
@@ -49,14 +56,14 @@ fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
     if let Some(rest) = message.strip_prefix("sync duration of ") {
         event.latency_ms = duration::millis(until(rest, b','));
     } else if let Some(failure) = read_operation(reading, message) {
-        // The rest is a key and the error, so the words of a client's key decide no class.
-        (error, reading.event.message) = (failure, "");
+        // The message has a key in it, which a client chose, so only the error is classified.
+        error = failure;
+        reading.event.message = "";
     } else if let Some((_, rest)) = split(message, "(error ") {
         error = quote::quoted(rest, reading.arena).map_or("", |(error, _)| error);
     }
     classify(reading, error);
     reading.event.message = message;
-    Some(())
 }
 
 /// Reads `request "…" with result "…" took too long (1.2s) to execute`, or `failed to apply request "…" with response

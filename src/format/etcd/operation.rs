@@ -22,8 +22,8 @@ pub fn read_request<'a>(event: &mut Event<'a>, text: &'a str) {
                 "update"
             }
         }
-        // The API server's own counting of objects, and what is no read.
-        () if is_nested || has("count_only:true") => "",
+        // The API server's own counting and sizing of objects, and what is no read.
+        () if is_nested || has("count_only:true") || has("keys_only:true") => "",
         () if is_range => "list",
         () => "get",
     };
@@ -42,7 +42,7 @@ pub fn read_detail<'a>(event: &mut Event<'a>, operation: &str, text: &'a str) {
     if let Some(key) = value("range_begin:").or_else(|| value("key:")) {
         let is_range = value("range_end:").is_some_and(|end| !end.is_empty());
         let verb = match operation {
-            "range" => {
+            "range" | "range_streaming" => {
                 if is_range {
                     "list"
                 } else {

@@ -14,7 +14,7 @@ pub fn is_caller(caller: &str) -> bool {
         | "v2stats" | "clientv3" | "grpcproxy" | "tcpproxy" | "httpproxy" | "etcdutl" | "zapgrpc" => return true,
         "api" => &["capability"],
         "apply" => &["apply", "backend", "uber_applier"],
-        "auth" => &["range_perm_cache", "simple_token", "store"],
+        "auth" => &["jwt", "range_perm_cache", "simple_token", "store"],
         "backend" => &["backend", "batch_tx", "verify"],
         "bbolt" => &["db", "tx"],
         "featuregate" => &["feature_gate"],

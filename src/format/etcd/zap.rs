@@ -1,6 +1,7 @@
 //! The log of etcd 3.5 and later, as JSON or in zap's console form.
 
-use super::{classify, operation, packages, raft_member};
+use super::message::{classify, raft_member};
+use super::{operation, packages};
 use crate::classify::Class;
 use crate::enrich::{Reading, limits::MAX_STEPS, trace::slowest};
 use crate::event::{Kind, LogFormat, Severity, Step, Time, Trace, TraceKind};
@@ -73,7 +74,7 @@ fn read_json<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
     json::object(line, reading.arena, |key, value| {
         match key {
             "level" if parts.level.is_empty() => parts.level = value.string()?,
-            "ts" if reading.event.time.is_none() => reading.event.time = Some(time(reading, value.text()?)?),
+            "ts" if reading.event.time.is_none() => read_time(reading, value.text()?)?,
             "logger" if parts.logger.is_empty() => parts.logger = value.string()?,
             "caller" if parts.caller.is_empty() => parts.caller = value.string()?,
             "msg" if parts.message.is_none() => parts.message = Some(value.string()?),
@@ -88,7 +89,8 @@ fn read_console<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
     let mut parts = Parts::new(reading);
     let (stamp, rest) = cut(line, b'\t')?;
     let (level, mut rest) = cut(rest, b'\t')?;
-    (reading.event.time, parts.level) = (Some(time(reading, stamp)?), level);
+    read_time(reading, stamp)?;
+    parts.level = level;
     (parts.caller, rest) = cut(rest, b'\t')?;
     if split(parts.caller, ".go:").is_none() {
         parts.logger = parts.caller;
@@ -101,10 +103,12 @@ fn read_console<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
 }
 
 /// RFC 3339, or the seconds that some of etcd's tools write.
-fn time(reading: &mut Reading, text: &str) -> Option<Time> {
-    let seconds = || text.parse::<f64>().ok().filter(|seconds| (1e8..1e11).contains(seconds));
-    let instant = reading.clock.rfc3339(text.as_bytes()).map(|instant| instant.time());
-    instant.or_else(|| Some(Time((seconds()? * 1e6).round() as i64)))
+fn read_time(reading: &mut Reading, text: &str) -> Option<()> {
+    if !reading.set_zoned_time(text) {
+        let seconds = text.parse::<f64>().ok().filter(|seconds| (1e8..1e11).contains(seconds))?;
+        reading.event.time = Some(Time((seconds * 1e6).round() as i64));
+    }
+    Some(())
 }
 
 fn read_pair<'a>(reading: &mut Reading<'a>, parts: &mut Parts<'a>, key: &'a str, value: &mut Cursor<'a>) -> Option<()> {

@@ -1,0 +1,110 @@
+//! Which entries are direct evidence of which cause.
+//!
+//! A row of [`SIGNALS`] judges one entry alone, by its stored fields, so a query or an alert can use it. What takes
+//! several entries to tell, such as a client's load or a lost quorum, is left to the incidents.
+
+#[macro_use]
+mod row;
+
+mod access;
+mod etcd_data;
+mod etcd_peers;
+mod extensions;
+mod lifecycle;
+mod machine;
+mod predicates;
+mod reachability;
+mod storage;
+
+pub use predicates::{STALL_MS, is_last_words};
+pub use row::Signal;
+
+use crate::classify::PhraseSet;
+use crate::event::{Cause, Event, LogFormat, Severity};
+use crate::table;
+use once_cell::sync::Lazy;
+
+/// The specific come before the general: a process that cannot start because its disk is full has a full disk.
+const TOPICS: &[&[Signal]] = &[
+    machine::ROWS,
+    etcd_data::ROWS,
+    extensions::ROWS,
+    access::ROWS,
+    etcd_peers::ROWS,
+    reachability::ROWS,
+    storage::ROWS,
+    lifecycle::ROWS,
+];
+
+/// The evidence of each cause. The first row that an entry meets decides.
+pub static SIGNALS: &[Signal] = &ALL;
+const ALL: [Signal; table::length(TOPICS)] = table::concat(TOPICS);
+
+/// A set of rows, with one bit for each place in [`SIGNALS`].
+type Rows = u64;
+const _: () = assert!(ALL.len() <= Rows::BITS as usize);
+
+struct Index {
+    phrases: PhraseSet,
+    without_phrases: Rows,
+}
+
+static INDEX: Lazy<Index> = Lazy::new(|| {
+    let rows = || SIGNALS.iter().enumerate().map(|(place, row)| (row, 1 << place));
+    Index {
+        phrases: PhraseSet::new(rows().flat_map(|(row, bit)| row.phrases.iter().map(move |phrase| (*phrase, bit)))),
+        without_phrases: rows().filter(|(row, _)| row.phrases.is_empty()).map(|(_, bit)| bit).sum(),
+    }
+});
+
+/// Builds the index of phrases now, so that no filter call has to on a small stack.
+pub(crate) fn prepare() {
+    Lazy::force(&INDEX);
+}
+
+/// The cause of which `event` is direct evidence. It reads the other fields, so they must be set.
+#[inline]
+pub fn of(event: &Event) -> Option<Cause> {
+    row(event).map(|signal| signal.cause)
+}
+
+/// The first row of [`SIGNALS`] that `event` meets.
+#[inline]
+pub fn row(event: &Event) -> Option<&'static Signal> {
+    if may_be_evidence(event) { first_row(event) } else { None }
+}
+
+/// A quick test that ordinary entries fail, so that they cost the same however long the table is.
+#[inline]
+fn may_be_evidence(event: &Event) -> bool {
+    if !event.error_class.is_empty() || predicates::is_stalled(event) {
+        return true;
+    }
+    match event.format {
+        LogFormat::Audit => false,
+        LogFormat::Klog => lifecycle::is_stop_message(event.message),
+        LogFormat::Etcd if event.latency_ms.is_some() => false,
+        LogFormat::Etcd if event.severity == Some(Severity::Info) => {
+            etcd_peers::is_leader_change(event) || lifecycle::is_stop_message(event.message)
+        }
+        _ => true,
+    }
+}
+
+#[inline(never)]
+fn first_row(event: &Event) -> Option<&'static Signal> {
+    // The kubelet quotes what a workload answered to a probe, which says nothing about the control plane.
+    if event.file == "prober.go" {
+        return None;
+    }
+    let index = &*INDEX;
+    let mut rows = index.without_phrases | index.phrases.find(event.message) | index.phrases.find(event.error);
+    while rows != 0 {
+        let row = &SIGNALS[rows.trailing_zeros() as usize];
+        if (row.test)(event) {
+            return Some(row);
+        }
+        rows &= rows - 1;
+    }
+    None
+}
