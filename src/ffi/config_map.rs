@@ -1,6 +1,7 @@
 //! The options in the host's form, so that `-h` lists them and the host itself refuses unknown keys.
 
 use super::guard::printable;
+use super::shipping::HOST_OPTIONS;
 use super::sys::{ConfigMapApi, ConfigMapEntry, List};
 use crate::config::OPTIONS;
 use std::ffi::{c_char, c_void};
@@ -16,7 +17,8 @@ const MAX_ENTRY_WORDS: usize = 32;
 pub fn build() -> *const c_void {
     let Some(words) = ConfigMapApi::get().and_then(entry_words) else { return null() };
     let keep = |text: &str| printable(text).into_raw().cast_const();
-    let entries = OPTIONS.iter().map(|option| {
+    let options: Vec<_> = OPTIONS.iter().chain(HOST_OPTIONS).collect();
+    let entries = options.iter().map(|option| {
         let default = if option.default.is_empty() { null() } else { keep(option.default) };
         entry(keep(option.name), default, keep(&format!("{}: {}", option.help, option.accepts)))
     });

@@ -8,10 +8,13 @@ use super::guard::{self, guard};
 use super::host::{Instance, Level};
 use super::inputs::{self, Input};
 use super::metrics::Metrics;
+use super::plugin::Plugin;
+use super::shipping::{self, HOST_OPTIONS, HostOptions, Reshape, Safeguard};
 use super::sys::{self, FilterCallback, FilterPlugin, InputPlugin, Opaque};
 use super::{alloc, config_map};
-use crate::config::Config;
+use crate::config::{Config, OPTIONS};
 use std::ffi::{c_char, c_int, c_void};
+use std::sync::Mutex;
 
 #[unsafe(no_mangle)]
 static mut filter_klog_plugin: FilterPlugin = FilterPlugin {
@@ -68,33 +71,57 @@ unsafe extern "C" fn init(instance: Opaque, host_config: Opaque, _: Opaque) -> c
 unsafe fn start(instance: Instance, host_config: Opaque) -> Result<(), String> {
     guard::capture_panics();
     let layout = instance.layout(filter as FilterCallback as usize);
-    let properties = instance.properties(layout.as_ref());
+    let names = OPTIONS.iter().chain(HOST_OPTIONS).map(|option| option.name);
+    let mut properties = instance.properties(layout.as_ref(), names);
+    let mut host_options = HostOptions::take_from(&mut properties)?;
     let config = Config::from_pairs(properties.iter().map(|(key, value)| (key.as_str(), value.as_str())));
     let config = config.map_err(|error| error.to_string())?;
+    if let Some(job) = host_options.job.take() {
+        if layout.as_ref().is_some_and(|layout| !layout.is_processor) {
+            return Err("recover_rotated, disk_full_fallback and resend_rejected go under an input's processors".into());
+        }
+        let metrics = layout.map_or(std::ptr::null_mut(), |layout| layout.cmt);
+        // SAFETY: the caller's promise, and an instance's metrics live as long as it does.
+        let safeguard = unsafe { Safeguard::start(job, instance, host_config, metrics) }?;
+        instance.set_context(Box::into_raw(Box::new(Plugin::Safeguard(safeguard))).cast());
+        return Ok(());
+    }
+    if layout.as_ref().is_some_and(|layout| !layout.is_processor) {
+        shipping::mark_engine_thread();
+    }
     let period_ms = (config.merge.flush_timeout_ms / 4).clamp(10, 100) as i32;
     // SAFETY: the layout was checked, and an instance's metrics live as long as it does.
     let metrics = layout.as_ref().and_then(|layout| unsafe { Metrics::new(layout.cmt, &instance.name()) });
 
-    let context: Opaque = Box::into_raw(Box::new(Filter::new(instance, config, metrics))).cast();
-    // SAFETY: it was just made, and only shared references to it exist until `exit`.
-    let filter = unsafe { &*context.cast::<Filter>() };
+    let reshape = Reshape::new(&host_options, &properties).map(Mutex::new);
+    let plugin = Plugin::Filter(Box::new(Filter::new(instance, config, metrics)), reshape);
+    let context: Opaque = Box::into_raw(Box::new(plugin)).cast();
     instance.set_context(context);
-    filter.connect(match layout {
+    let timer = match layout {
         None => Err("this Fluent Bit's layout is unknown"),
         Some(layout) if layout.is_processor => Err("a processor cannot deliver records later"),
         Some(_) => {
             // SAFETY: the caller's promise, and the context is freed only after the event loop has ended.
             unsafe { Timer::start(host_config, context, tick, period_ms) }.ok_or("the flush timer could not be started")
         }
-    });
+    };
+    // SAFETY: the context was just made.
+    unsafe { with_filter(context, |filter| filter.connect(timer)) }.ok_or_else(guard::last_panic)?;
     Ok(())
 }
 
 /// # Safety
 /// `context` is null, as for an inactive processor, or came from [`start`] and has not been through [`exit`].
+unsafe fn with_plugin<T>(context: Opaque, work: impl FnOnce(&Plugin) -> Option<T>) -> Option<T> {
+    // SAFETY: the caller's promise. Threads can share a plugin, which is `Sync`.
+    unsafe { context.cast::<Plugin>().as_ref() }.and_then(|plugin| guard(|| work(plugin))?)
+}
+
+/// # Safety
+/// As for [`with_plugin`].
 unsafe fn with_filter<T>(context: Opaque, work: impl FnOnce(&Filter) -> T) -> Option<T> {
-    // SAFETY: the caller's promise. Threads can share a filter, which is `Sync`.
-    unsafe { context.cast::<Filter>().as_ref() }.and_then(|filter| guard(|| work(filter)))
+    // SAFETY: the caller's promise.
+    unsafe { with_plugin(context, |plugin| plugin.filter().map(work)) }
 }
 
 unsafe extern "C" fn filter(
@@ -110,11 +137,12 @@ unsafe extern "C" fn filter(
     _config: Opaque,
 ) -> c_int {
     // SAFETY: the host lends the chunk and the tag for this call, and gives two places for the result. A filter
-    // with a timer is under `filters:`, where `input` is an input.
+    // with a timer is under `filters:`, where `input` is an input, as it is for an input's processor.
     unsafe {
         let tag = guard::bytes(tag.cast(), tag_length.max(0) as usize);
-        let (input, chunk) = (|| Input::new(input), guard::bytes(chunk, length));
-        let Some(records) = with_filter(context, |filter| filter.filter(input, tag, chunk)).flatten() else {
+        let chunk = guard::bytes(chunk, length);
+        let input = || Input::new(input);
+        let Some(records) = with_plugin(context, |plugin| plugin.process(input, tag, chunk)) else {
             return sys::FILTER_NOTOUCH;
         };
         (*out, *out_length) = alloc::hand_over(records);
@@ -142,7 +170,7 @@ unsafe extern "C" fn exit(context: Opaque, _config: Opaque) -> c_int {
     unsafe {
         with_filter(context, Filter::close);
         if !context.is_null() {
-            guard(|| drop(Box::from_raw(context.cast::<Filter>())));
+            guard(|| drop(Box::from_raw(context.cast::<Plugin>())));
         }
     }
     0

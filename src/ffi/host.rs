@@ -2,7 +2,6 @@
 
 use super::guard::{printable, string};
 use super::sys::{DeliveryApi, FilterApi, FilterInstance, List, Opaque, Property};
-use crate::config::OPTIONS;
 use std::mem::offset_of;
 use std::ptr::{null, null_mut};
 
@@ -81,13 +80,17 @@ impl Instance {
         layout
     }
 
-    /// The values of our options. Where the host had no config map to check the keys with, all its properties.
-    pub fn properties(&self, layout: Option<&Layout>) -> Vec<(String, String)> {
+    /// The values of the options with these `names`. Where the host had no config map to check the keys with, all its properties.
+    pub fn properties(
+        &self,
+        layout: Option<&Layout>,
+        names: impl Iterator<Item = &'static str>,
+    ) -> Vec<(String, String)> {
         if layout.is_some_and(|layout| !layout.has_config_map) {
             // The host reads `active` itself.
             return self.all_properties().into_iter().filter(|(key, _)| !key.eq_ignore_ascii_case("active")).collect();
         }
-        OPTIONS.iter().filter_map(|option| Some((option.name.into(), self.property(option.name)?))).collect()
+        names.filter_map(|name| Some((name.into(), self.property(name)?))).collect()
     }
 
     pub fn property(&self, key: &str) -> Option<String> {

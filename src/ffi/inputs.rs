@@ -26,6 +26,10 @@ impl Input {
     pub unsafe fn new(raw: Opaque) -> Option<Self> {
         NonNull::new(raw).map(Self)
     }
+
+    pub fn raw(self) -> Opaque {
+        self.0.as_ptr()
+    }
 }
 
 /// The host's store for chunks on disk.
@@ -41,7 +45,7 @@ pub struct Host {
 
 impl Host {
     /// Creates a private input, with its chunks in memory unless there is a `store`.
-    fn create(self, alias: &str, store: Option<DiskStore>) -> Option<Input> {
+    pub fn create(self, alias: &str, store: Option<DiskStore>) -> Option<Input> {
         let (api, storage) = (self.api, if store.is_some() { c"filesystem" } else { c"memory" });
         // SAFETY: the config is alive, the strings are C strings that the host copies, and each result is checked.
         unsafe {
@@ -60,6 +64,19 @@ impl Host {
             // same name. The chunks of a store of our own outlive us, so it leaks.
             let store = is_ready.then(|| store.map_or_else(|| (api.cio_create)(null_mut()), |store| store.0))?;
             (!store.is_null() && (api.flb_storage_input_create)(store, raw) == 0).then_some(input)
+        }
+    }
+
+    /// Appends to an input that runs on this thread. That skips its processors, and runs the filters. Returns false if
+    /// the input refuses.
+    pub fn append(self, input: Input, tag: &[u8], records: &[u8]) -> bool {
+        // Some of the host's code reads a tag up to its NUL, whatever its length.
+        let text = [tag, b"\0"].concat();
+        let append = self.api.flb_input_log_append_skip_processor_stages;
+        // SAFETY: the input is alive and runs on this thread, and the host copies the tag and the records.
+        unsafe {
+            append(input.raw(), usize::MAX, text.as_ptr().cast(), tag.len(), records.as_ptr().cast(), records.len())
+                == 0
         }
     }
 }
@@ -198,12 +215,7 @@ impl Inputs {
 
     /// Returns false if the input refuses. The host runs every matching filter on the records before this returns.
     pub fn append(&self, input: Input, tag: &[u8], records: &[u8]) -> bool {
-        // Some of the host's code reads a tag up to its NUL, whatever its length.
-        let text = [tag, b"\0"].concat();
-        let (append, raw) = (self.host.api.flb_input_log_append_skip_processor_stages, input.0.as_ptr());
         // A threaded input's queue may only be written by its own thread.
-        !self.is_threaded(input)
-            // SAFETY: the input is alive and runs on this thread, and the host copies the tag and the records.
-            && unsafe { append(raw, usize::MAX, text.as_ptr().cast(), tag.len(), records.as_ptr().cast(), records.len()) } == 0
+        !self.is_threaded(input) && self.host.append(input, tag, records)
     }
 }

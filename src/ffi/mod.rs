@@ -13,6 +13,8 @@ mod inputs;
 mod lua;
 mod metrics;
 mod neighbours;
+mod plugin;
+mod shipping;
 mod state_file;
 mod state_saver;
 mod sys;

@@ -243,12 +243,32 @@ functions! {
     }
 }
 
+/// SQLite's callback for a row: the caller's pointer, the number of columns, their values and their names.
+pub type RowCallback = unsafe extern "C" fn(Opaque, c_int, *const Text, *const Text) -> c_int;
+
+functions! {
+    /// For tail's database of offsets.
+    DatabaseApi {
+        flb_sqldb_open: unsafe extern "C" fn(Text, Text, Opaque) -> Opaque,
+        flb_sqldb_query: unsafe extern "C" fn(Opaque, Text, RowCallback, Opaque) -> c_int,
+        flb_sqldb_close: unsafe extern "C" fn(Opaque) -> c_int,
+    }
+}
+
 functions! {
     /// For counters.
     MetricsApi {
         cfl_time_now: unsafe extern "C" fn() -> u64,
         cmt_counter_create: unsafe extern "C" fn(Opaque, Text, Text, Text, Text, c_int, *const Text) -> Opaque,
         cmt_counter_add: unsafe extern "C" fn(Opaque, u64, f64, c_int, *const Text) -> c_int,
+    }
+}
+
+functions! {
+    /// For gauges.
+    GaugeApi {
+        cmt_gauge_create: unsafe extern "C" fn(Opaque, Text, Text, Text, Text, c_int, *const Text) -> Opaque,
+        cmt_gauge_set: unsafe extern "C" fn(Opaque, u64, f64, c_int, *const Text) -> c_int,
     }
 }
 
