@@ -46,11 +46,13 @@ mod engine;
 mod enrich;
 mod envelope;
 pub mod event;
+pub mod facts;
 mod fault;
 #[cfg(feature = "ffi")]
 #[allow(unsafe_code)]
 mod ffi;
 mod format;
+pub mod incident;
 mod line;
 mod merge;
 #[doc(hidden)]

@@ -1,0 +1,133 @@
+//! Evidence of one finding that lies together in time, with the effects that it has taken in.
+
+use super::lives::Downtime;
+use super::logs::{Logs, Run};
+use super::rules::{Finding, Rule};
+use super::topology::Place;
+use crate::facts::{Outcome, Sign, Span};
+use std::collections::BTreeMap;
+
+/// Evidence that makes up this share of all entries needs no other threshold: it is what someone pasted.
+const PASTED_SHARE: u64 = 3;
+
+#[derive(Clone, Debug)]
+pub struct Episode<'a> {
+    pub finding: Finding,
+    pub culprit: &'a str,
+    /// The program that ended, or that kept failing.
+    pub component: &'a str,
+    /// Where it is, and so where its cause has to be.
+    pub place: Place<'a>,
+    /// Further places that it is about.
+    pub others: Vec<Place<'a>>,
+    pub span: Span,
+    /// The moment that a cause has to account for.
+    pub onset: i64,
+    pub runs: Vec<Run<'a>>,
+    pub downtimes: Vec<&'a Downtime<'a>>,
+    /// It was concluded from several entries, and so has met its threshold already.
+    pub is_inferred: bool,
+    pub effects: Vec<Episode<'a>>,
+}
+
+impl<'a> Episode<'a> {
+    pub fn new(finding: Finding, span: Span) -> Self {
+        Self {
+            finding,
+            culprit: "",
+            component: "",
+            place: Place::Unknown,
+            others: Vec::new(),
+            span,
+            onset: span.from,
+            runs: Vec::new(),
+            downtimes: Vec::new(),
+            is_inferred: false,
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn of_run(finding: Finding, run: Run<'a>, place: Place<'a>) -> Self {
+        Self { place, runs: vec![run], ..Self::new(finding, run.span()) }
+    }
+
+    pub fn rule(&self) -> &'static Rule {
+        self.finding.rule()
+    }
+
+    /// Takes in more of the same finding.
+    pub fn join(&mut self, other: Self) {
+        if self.culprit.is_empty() {
+            self.culprit = other.culprit;
+        }
+        for place in other.places() {
+            if self.place == Place::Unknown {
+                self.place = place;
+            } else if place != self.place && !self.others.contains(&place) {
+                self.others.push(place);
+            }
+        }
+        self.span = self.span.join(other.span);
+        self.onset = self.onset.min(other.onset);
+        self.runs.extend(other.runs);
+        self.downtimes.extend(other.downtimes);
+        self.is_inferred |= other.is_inferred;
+        self.effects.extend(other.effects);
+    }
+
+    /// The known places that it is about.
+    pub fn places(&self) -> impl Iterator<Item = Place<'a>> + '_ {
+        [self.place].into_iter().chain(self.others.iter().copied()).filter(|place| *place != Place::Unknown)
+    }
+
+    /// This episode and its effects.
+    pub fn with_effects(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.effects)
+    }
+
+    pub fn entries(&self) -> u64 {
+        self.runs.iter().fold(0, |sum, run| sum.saturating_add(run.cell.count))
+    }
+
+    /// The entries of its commonest kind. Several kinds of line can tell of each failure.
+    pub fn commonest_entries(&self) -> u64 {
+        let mut counts = BTreeMap::<_, u64>::new();
+        for run in &self.runs {
+            *counts.entry((run.key().sign, run.key().fingerprint)).or_default() += run.cell.count;
+        }
+        counts.into_values().max().unwrap_or(0)
+    }
+
+    pub fn max_ms(&self) -> u64 {
+        self.runs.iter().map(|run| run.cell.max_ms).max().unwrap_or(0)
+    }
+
+    pub fn has_sign(&self, sign: Sign) -> bool {
+        self.runs.iter().any(|run| run.key().sign == sign)
+    }
+
+    pub fn has_outcome(&self, outcomes: &[Outcome]) -> bool {
+        self.runs.iter().any(|run| outcomes.contains(&run.key().outcome))
+    }
+
+    /// Whether it is enough for an incident.
+    pub fn is_enough(&self, logs: &Logs) -> bool {
+        let rule = self.rule();
+        let entries = if self.finding == Finding::Errors { self.commonest_entries() } else { self.entries() };
+        let has_failed_request = self.has_outcome(&[Outcome::Failed, Outcome::TimedOut, Outcome::TimedOutOpen]);
+        // One line of a kind that healthy processes print too shows nothing.
+        let is_pasted = entries.saturating_mul(PASTED_SHARE) >= logs.entries && (rule.min_span_ms == 0 || entries >= 3);
+        self.is_inferred
+            || !self.downtimes.is_empty()
+            || entries >= rule.min_entries && self.span.length() >= rule.min_span_ms
+            || self.max_ms() >= rule.min_latency_ms
+            || has_failed_request
+            || is_pasted && self.finding != Finding::Requests
+    }
+
+    pub fn is_selected(&self) -> bool {
+        self.with_effects().any(|episode| {
+            episode.runs.iter().any(|run| run.cell.is_selected) || episode.downtimes.iter().any(|own| own.is_selected())
+        })
+    }
+}
