@@ -61,6 +61,7 @@ mod parse;
 #[doc(hidden)]
 pub mod probes;
 mod record;
+pub mod redact;
 mod scan;
 pub mod signal;
 mod stage;

@@ -6,6 +6,7 @@ use super::count::Count;
 use super::identity::Identity;
 use super::links::Links;
 use super::member::Member;
+use super::redact::Redact;
 use super::traits::{Added, Context, Flow, Parsed, Stage, Text};
 use crate::config::Config;
 use crate::event::Labels;
@@ -37,6 +38,8 @@ macro_rules! stages {
 }
 
 stages! {
+    /// Removes secrets, before anything is read from the text.
+    redact: Redact,
     /// Names the cluster, the node and the component.
     identity: Identity,
     /// Gives a timeout's line the audit id of its request.
@@ -54,6 +57,7 @@ stages! {
 impl Stages {
     pub fn new(config: &Config) -> Self {
         Self {
+            redact: Redact::default(),
             identity: Identity,
             links: Links::default(),
             member: Member::default(),

@@ -9,6 +9,7 @@ mod links;
 mod list;
 mod member;
 mod per_stream;
+mod redact;
 mod traits;
 
 pub use list::Stages;

@@ -90,9 +90,7 @@ pub struct Text<'a> {
     pub bytes: &'a [u8],
     /// What a journal or a log viewer had put before an entry.
     pub prefix: &'a [u8],
-    #[allow(dead_code, reason = "for the stage that redacts")]
     pub starts_mid_line: bool,
-    #[allow(dead_code, reason = "for the stage that redacts")]
     pub ends_mid_line: bool,
     /// A secret has been removed.
     pub is_redacted: bool,

@@ -2,6 +2,7 @@
 
 use super::stack::{Table, Value};
 use crate::msgpack::Append;
+use crate::redact::WITHHELD;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -18,12 +19,14 @@ const MAX_DEPTH: usize = 100;
 const MAX_STRING: usize = 1 << 30;
 
 /// Appends a record. `None` if no record can hold this event, and then `out` ends in a part of one.
-pub fn encode(log: Value, out: &mut Vec<u8>) -> Option<()> {
+///
+/// With `withholds`, a key whose value no record can hold gets a note in its place.
+pub fn encode(log: Value, withholds: bool, out: &mut Vec<u8>) -> Option<()> {
     out.push(0x92);
     let (time_at, mut own_time) = (out.len() + 2, None);
     out.put_event_time(0, 0);
     match log {
-        Value::Table(table) if table.length() == 0 => encode_map(table, 0, out, |key, value| {
+        Value::Table(table) if table.length() == 0 => encode_map(table, 0, withholds, out, |key, value| {
             let Value::Table(table) = value else { return false };
             key == TIMESTAMP && timestamp(*table).and_then(event_time).map(|time| own_time = Some(time)).is_some()
         })?,
@@ -49,6 +52,7 @@ fn event_time(time: Timestamp) -> Option<(u32, u32)> {
 fn encode_map(
     table: Table,
     depth: usize,
+    withholds: bool,
     out: &mut Vec<u8>,
     mut is_taken: impl FnMut(&[u8], &Value) -> bool,
 ) -> Option<()> {
@@ -60,7 +64,11 @@ fn encode_map(
         }
         count += 1;
         encode_value(Value::String(key), depth, out)?;
-        encode_value(value, depth + 1, out)
+        let start = out.len();
+        encode_value(value, depth + 1, out).or_else(|| {
+            out.truncate(start);
+            withholds.then(|| out.put_str(WITHHELD))
+        })
     })?;
     out[count_at..][..4].copy_from_slice(&count.to_be_bytes());
     Some(())
@@ -83,7 +91,7 @@ fn encode_table(table: Table, depth: usize, out: &mut Vec<u8>) -> Option<()> {
         out.put_array(length.try_into().ok()?);
         return table.items(|item| encode_value(item, depth + 1, out));
     }
-    let Some(time) = timestamp(table) else { return encode_map(table, depth, out, |_, _| false) };
+    let Some(time) = timestamp(table) else { return encode_map(table, depth, false, out, |_, _| false) };
     let text = (Offset::UTC.to_datetime(time).year() >= 0).then(|| time.to_string())?;
     rmp::encode::write_ext_meta(out, text.len() as u32, TIME_TYPE as i8).ok()?;
     out.extend_from_slice(text.as_bytes());

@@ -73,7 +73,8 @@ unsafe extern "C" fn create(state: State) -> c_int {
 unsafe extern "C" fn push(state: State) -> c_int {
     // SAFETY: `hooks.lua` is the caller.
     let Some((stack, Some(transform))) = (unsafe { arguments(state) }) else { return 0 };
-    let is_taken = guard(|| transform.push(stack.argument(2))).unwrap_or(false);
+    // After a panic the event may have been taken, and must not leave with its secrets.
+    let is_taken = guard(|| transform.push(stack.argument(2))).unwrap_or(transform.redacts);
     // SAFETY: this frame owns nothing.
     unsafe {
         (stack.api.pushboolean)(state, is_taken.into());

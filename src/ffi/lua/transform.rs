@@ -7,6 +7,7 @@ use crate::config::Config;
 use crate::ffi::guard::{guard, last_panic, printable};
 use crate::line::Source;
 use crate::record::{Engine, Outcome};
+use crate::redact::WITHHELD;
 use std::io::Write;
 use std::time::Instant;
 
@@ -21,6 +22,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 
 pub struct Transform {
     engine: Engine,
+    pub redacts: bool,
     started: Instant,
     chunk: Vec<u8>,
     events: usize,
@@ -30,7 +32,7 @@ pub struct Transform {
     batch: Batch,
     /// The last batch that was taken. It lives here so that Lua can fail to copy it and leave nothing behind.
     ready: [Vec<u8>; 3],
-    panics_told: u64,
+    panics_reported: u64,
 }
 
 impl Transform {
@@ -40,19 +42,32 @@ impl Transform {
         if config.state_file().is_some() {
             return Err("state_file is only for Fluent Bit: in Vector, held lines leave at shutdown".into());
         }
-        let (chunk, events, last_ms, records, batch, ready, panics_told) = Default::default();
-        let (engine, started) = (Engine::new(config), Instant::now());
-        Ok(Self { engine, started, chunk, events, last_ms, records, batch, ready, panics_told })
+        Ok(Self {
+            redacts: config.redacts,
+            engine: Engine::new(config),
+            started: Instant::now(),
+            chunk: Vec::new(),
+            events: 0,
+            last_ms: 0,
+            records: Vec::new(),
+            batch: Batch::default(),
+            ready: Default::default(),
+            panics_reported: 0,
+        })
     }
 
     /// Takes a log event. Returns false if the caller has to send it on itself, after the batch.
+    ///
+    /// That happens only with `redact` off: what the engine has not seen may hold a secret.
     pub fn push(&mut self, log: Value) -> bool {
         let start = self.chunk.len();
-        let is_taken = guard(|| event::encode(log, &mut self.chunk)).flatten().is_some();
+        let mut is_taken = guard(|| event::encode(log, self.redacts, &mut self.chunk)).flatten().is_some();
         if !is_taken {
             self.chunk.truncate(start);
+            is_taken = self.redacts && event::encode(Value::String(WITHHELD), false, &mut self.chunk).is_some();
         }
-        (self.events, self.last_ms) = (self.events + 1, self.now());
+        self.events += 1;
+        self.last_ms = self.now();
         if !is_taken || self.events >= CHUNK_EVENTS || self.chunk.len() >= CHUNK_BYTES {
             self.process();
         }
@@ -72,7 +87,7 @@ impl Transform {
         } else {
             self.engine.expire(now, deliver)
         }
-        self.tell_of_panics();
+        self.report_panics();
         for buffer in [&mut self.chunk, &mut self.records].into_iter().chain(&mut self.ready) {
             buffer.clear();
             buffer.shrink_to(MAX_IDLE_BYTES);
@@ -104,11 +119,11 @@ impl Transform {
     }
 
     /// A module cannot reach Vector's log, so this goes to standard error, as that does.
-    fn tell_of_panics(&mut self) {
+    fn report_panics(&mut self) {
         let panics = self.engine.stats().panics;
-        if std::mem::replace(&mut self.panics_told, panics) < panics {
+        if std::mem::replace(&mut self.panics_reported, panics) < panics {
             let last = printable(&last_panic());
-            let note = "the text was passed on without fields";
+            let note = "the text was passed on without fields, or withheld";
             let _ = writeln!(std::io::stderr(), "klog: bugs caught: {panics}; {note}: {}", last.to_string_lossy());
         }
     }
