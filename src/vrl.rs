@@ -196,6 +196,8 @@ impl Parser {
         }
         batch.end_streams();
         drop(batch);
+        // A secret that was left open does not reach into the next value.
+        pipeline.drain(0, &mut found);
         // A line that passed may have been a banner, which names the component of all that follows it.
         if !(found.has_passed && self.config.finds_wrappers()) {
             idle().push(pipeline);

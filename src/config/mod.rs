@@ -52,7 +52,6 @@ pub struct Config {
     pub(crate) collapse_window_ms: u64,
     pub(crate) collapse_by: CollapseBy,
     pub(crate) collapse_routine: bool,
-    #[allow(dead_code, reason = "for the stage that redacts")]
     pub(crate) redacts: bool,
     pub(crate) cluster: String,
     pub(crate) node: String,

@@ -7,14 +7,12 @@ use crate::event::{Event, Labels};
 use crate::line::{Frame, Origin, Record, Sink, Unwrapped};
 use crate::merge::{Entry, Part, Reason, Start, StreamKey};
 use crate::parse::timestamp::Clock;
+use crate::redact::WITHHELD;
 use crate::stage::{Added, Context, Flow, Parsed, Stages, Text, Writer};
 use crate::text::{floor_boundary, lossy};
 use crate::{fault, format};
 use bumpalo::Bump;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-/// What stands for text on which a stage panicked, and which may therefore still hold a secret.
-const WITHHELD: &[u8] = b"(withheld, because its secrets could not be removed)";
 
 /// What one record needs on its way out.
 pub struct Exit<'a> {
@@ -79,7 +77,7 @@ impl<'a> Exit<'a> {
         }
     }
 
-    /// Runs the stages on the text. Returns false if one panicked, and the text is then withheld.
+    /// Runs the stages on the text. Returns false if one panicked. The text may then hold a secret, and is withheld.
     #[inline]
     fn change_text<'t>(&mut self, text: &mut Text<'t>, cx: &Context<'t>) -> bool {
         let changed = catch_unwind(AssertUnwindSafe(|| {

@@ -6,11 +6,14 @@ use super::exit;
 use super::feeder::Feeder;
 use super::keys::StreamKeys;
 use crate::config::Config;
+use crate::event::Time;
 use crate::line::{Origin, Sink, Source, Unwrapped};
 use crate::merge::{Due, Hold, Merger, Reason};
-use crate::stage::Added;
+use crate::restore::RestoreError;
+use crate::stage::{Added, Group};
 use crate::stats::Stats;
 use bumpalo::Bump;
+use std::sync::MutexGuard;
 
 /// An arena that has grown past this is not kept.
 const MAX_IDLE_BYTES: usize = 1 << 20;
@@ -77,6 +80,26 @@ impl Pipeline {
     /// Releases everything that is held, as at the end of the input.
     pub fn drain(&mut self, now: u64, sink: &mut dyn Sink) {
         self.release(Due::All, now, |_| true, sink);
+    }
+
+    /// Says what time it is, which decides whether an incident is still open. Without it, the latest entry's time does.
+    pub fn set_wall_clock(&mut self, time: Time) {
+        self.incident_group().into_iter().for_each(|mut group| group.wall_clock = Some(time));
+    }
+
+    /// The evidence and the incidents of all pipelines with this one's `incidents` name. Empty without that option.
+    pub fn save_incidents(&self) -> Vec<u8> {
+        self.incident_group().map_or_else(Vec::new, |group| group.save())
+    }
+
+    /// Goes on from what [`Pipeline::save_incidents`] returned, so that incidents keep their ids. Call it once, on any
+    /// of the pipelines, before the first [`Pipeline::expire`]. On an error, nothing changes.
+    pub fn restore_incidents(&mut self, saved: &[u8]) -> Result<(), RestoreError> {
+        self.incident_group().filter(|_| !saved.is_empty()).map_or(Ok(()), |mut group| group.restore(saved))
+    }
+
+    pub(crate) fn incident_group(&self) -> Option<MutexGuard<'_, Group>> {
+        self.work.stages.incident_group().map(|group| group.lock())
     }
 
     /// The counters.

@@ -1,5 +1,6 @@
 //! The C API, for hosts other than Fluent Bit. `build.rs` makes the header from this file.
 
+use super::clock::set_wall_clock;
 use super::guard::{self, guard};
 use crate::config::Config;
 use crate::line::Source;
@@ -160,6 +161,7 @@ unsafe fn with_engine(
     let done = checked(|| {
         // SAFETY: the caller's promise.
         let (engine, output) = unsafe { engine.as_mut() }.zip(output).ok_or("the engine or the output is NULL")?;
+        set_wall_clock(&mut engine.engine);
         work(engine, &|Source { tag, .. }, events| {
             if !events.is_empty() {
                 // SAFETY: the caller's promise, and both slices outlive the call.

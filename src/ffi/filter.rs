@@ -1,9 +1,11 @@
 //! One instance of the filter: the engine, and what it takes to run it inside Fluent Bit.
 
+use super::clock::set_wall_clock;
 use super::delivery::{Delivery, Hazard, Timer};
 use super::exclusive::Exclusive;
 use super::guard::{guard, last_panic};
 use super::host::{Instance, Level};
+use super::incidents_file::IncidentsFile;
 use super::inputs::Input;
 use super::metrics::Metrics;
 use super::state_saver::StateSaver;
@@ -38,6 +40,7 @@ struct State {
     delivery: Option<Delivery>,
     state_file: Option<PathBuf>,
     saver: Option<StateSaver>,
+    incidents_file: Option<IncidentsFile>,
     is_tick_coming: bool,
     /// Nothing times out before this.
     grace_until: u64,
@@ -87,6 +90,7 @@ impl Filter {
             timer: None,
             delivery: None,
             saver: None,
+            incidents_file: None,
             is_tick_coming: false,
             grace_until: 0,
             counters: metrics.map(Counters),
@@ -143,8 +147,9 @@ impl Filter {
     pub fn close(&self) {
         self.state.with(|state| {
             state.save_between_calls(false);
-            match (state.engine.next_deadline(), state.is_saved()) {
-                (None, _) => {}
+            state.save_incidents();
+            match (state.engine.save().is_empty(), state.is_saved()) {
+                (true, _) => {}
                 (_, true) => state.instance.log(Level::Info, "held lines stay in the state_file for the next start"),
                 _ => state.instance.log(Level::Error, "held lines are lost: Fluent Bit stopped without accepting them"),
             }
@@ -170,6 +175,9 @@ impl State {
             self.engine.can_hold() && self.delivery.as_ref().is_some_and(|delivery| delivery.would_drop(tag));
         let process = if must_wait { Engine::process_for_later } else { Engine::process };
         let now = self.now();
+        if self.delivery.is_none() || !self.engine.can_hold() {
+            set_wall_clock(&mut self.engine);
+        }
         let outcome = process(&mut self.engine, source, chunk, now, &mut out);
         if guard(|| self.save_in_call()).is_none() {
             self.engine.count_panic();
@@ -191,8 +199,10 @@ impl State {
             Err(_) => return,
         }
         let now = self.now();
-        self.saver =
-            self.state_file.take().and_then(|path| StateSaver::open(self.instance, &path, &mut self.engine, now));
+        if let Some(path) = self.state_file.take() {
+            self.incidents_file = IncidentsFile::open(self.instance, &path, &mut self.engine);
+            self.saver = StateSaver::open(self.instance, &path, &mut self.engine, now);
+        }
         self.grace_until = self.engine.next_deadline().map_or(0, |_| now + RESTORE_GRACE_MS);
     }
 
@@ -245,6 +255,13 @@ impl State {
         }
     }
 
+    fn save_incidents(&mut self) {
+        let now = self.now();
+        if let Some(file) = &mut self.incidents_file {
+            file.save(&self.engine, now, self.has_stopped);
+        }
+    }
+
     fn is_saved(&self) -> bool {
         self.saver.as_ref().is_some_and(StateSaver::is_current)
     }
@@ -252,6 +269,7 @@ impl State {
     fn expire(&mut self) {
         self.is_tick_coming = false;
         self.open();
+        set_wall_clock(&mut self.engine);
         let now = self.now();
         let was_due = self.engine.next_deadline().is_some_and(|deadline| deadline <= now);
         let mut delivered = 0;
@@ -269,6 +287,7 @@ impl State {
     fn drain(&mut self) {
         let now = self.now();
         let must_force = !self.is_saved();
+        set_wall_clock(&mut self.engine);
         self.has_stopped = true;
         self.engine.stop_holding();
         let Some(delivery) = &mut self.delivery else { return };
@@ -285,6 +304,7 @@ impl State {
 
     fn after_delivery(&mut self, has_changed: bool, bytes: usize) {
         self.save_between_calls(has_changed);
+        self.save_incidents();
         if bytes > 0 {
             self.instance.log(Level::Debug, &format!("delivered {bytes} bytes of held records"));
         }
@@ -313,6 +333,9 @@ impl State {
         }
         if let Some(Counters(metrics)) = self.counters.as_mut().filter(|_| with_metrics) {
             metrics.publish(self.engine.stats());
+            if let Some((gauge, group)) = metrics.incidents.as_mut().zip(self.engine.pipeline().incident_group()) {
+                gauge.publish(group.tracker.going_on(group.clock()));
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Publishes the engine's counters in the host's metrics, as `fluentbit_filter_klog_*`.
 
 use super::guard::printable;
+use super::incident_gauge::IncidentGauge;
 use super::sys::{HistogramApi, MetricsApi, Opaque};
 use crate::stats::{Histogram, Stats};
 use std::ffi::{CStr, CString, c_char, c_int};
@@ -54,6 +55,7 @@ pub struct Metrics {
     exits: Family<u64, 2>,
     webhooks: Family<u64, 3>,
     requests: Option<(&'static HistogramApi, Family<Histogram, 3>)>,
+    pub incidents: Option<IncidentGauge>,
 }
 
 /// A metrics context that is alive.
@@ -74,7 +76,8 @@ impl Context {
         help: &CStr,
         labels: [&CStr; N],
     ) -> Option<(&'static HistogramApi, Family<Histogram, N>)> {
-        let (api, bounds) = (HistogramApi::get()?, Histogram::BOUNDS);
+        let api = HistogramApi::get()?;
+        let bounds = Histogram::BOUNDS;
         let [namespace, subsystem, name, help] = [NAMESPACE, SUBSYSTEM, name, help].map(CStr::as_ptr);
         // SAFETY: the host copies this many bounds.
         let buckets = unsafe { (api.cmt_histogram_buckets_create_size)(bounds.as_ptr(), bounds.len()) };
@@ -98,6 +101,8 @@ impl Metrics {
         Some(Self {
             api,
             name: printable(name),
+            // SAFETY: the caller's promise.
+            incidents: unsafe { IncidentGauge::new(cmt, &printable(name)) },
             entries: host.counter(c"klog_entries_total", c"klog entries.", [c"severity", c"error_class"])?,
             early_flushes: host.counter(
                 c"klog_early_flushes_total",
@@ -134,7 +139,8 @@ impl Metrics {
 
     /// Hands the host what has changed.
     pub fn publish(&mut self, stats: &Stats) {
-        let (api, name) = (self.api, self.name.as_c_str());
+        let api = self.api;
+        let name = self.name.as_c_str();
         // SAFETY: it takes no arguments.
         let now = unsafe { (api.cfl_time_now)() };
         let add = |counter, old: u64, new: u64, labels: &[*const c_char]| {
@@ -152,7 +158,8 @@ impl Metrics {
         self.webhooks.update(name, stats.webhook_problems(), add);
         if let Some((api, family)) = &mut self.requests {
             family.update(name, stats.slow_requests(), |histogram, _, new, labels| {
-                let (buckets, count) = (new.buckets().as_ptr(), labels.len() as c_int);
+                let buckets = new.buckets().as_ptr();
+                let count = labels.len() as c_int;
                 // SAFETY: as for a counter. The host reads a bucket for each bound and one more, as `new` has.
                 unsafe {
                     (api.cmt_histogram_set_default)(

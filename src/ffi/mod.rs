@@ -2,6 +2,7 @@
 
 mod alloc;
 mod capi;
+mod clock;
 mod config_map;
 mod delivery;
 mod exclusive;
@@ -9,6 +10,8 @@ mod exports;
 mod filter;
 mod guard;
 mod host;
+mod incident_gauge;
+mod incidents_file;
 mod inputs;
 mod lua;
 mod metrics;

@@ -46,7 +46,8 @@ impl Neighbours {
     /// Whether a later filter would hand records with this tag to a paused emitter, which can drop them.
     #[inline]
     pub fn would_drop(&self, tag: &[u8]) -> bool {
-        let (api, later) = (self.inputs.host.api, &self.emitting[self.first_later..]);
+        let api = self.inputs.host.api;
+        let later = &self.emitting[self.first_later..];
         later.iter().any(|(filter, emitter)| self.inputs.is_paused(*emitter) && filter.matches(api, tag))
     }
 

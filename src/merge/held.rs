@@ -35,7 +35,8 @@ impl State {
     /// The state after the first line of an entry that has a header and is no trace.
     #[inline]
     pub fn after_header(header: &Header, line: &[u8]) -> Self {
-        let (message, is_fatal) = (header.message(line), header.severity == Severity::Fatal);
+        let message = header.message(line);
+        let is_fatal = header.severity == Severity::Fatal;
         if structured::is_structured(message) {
             Self::after_pairs(first_line(message), is_fatal)
         } else if is_fatal || message.starts_with(b"Observed a panic") {

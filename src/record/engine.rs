@@ -200,6 +200,16 @@ impl Engine {
         self.has_seen_group
     }
 
+    /// The pipeline inside it, for [`Pipeline::set_wall_clock`] and for saving and restoring incidents.
+    pub fn pipeline_mut(&mut self) -> &mut Pipeline {
+        &mut self.pipeline
+    }
+
+    /// The same for reading.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
     /// The counters.
     pub fn stats(&self) -> &Stats {
         self.pipeline.stats()

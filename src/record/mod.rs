@@ -14,4 +14,3 @@ mod write;
 #[cfg(feature = "ffi")]
 pub use changes::Changes;
 pub use engine::{Engine, Host, Outcome};
-pub use saved::RestoreError;

@@ -146,7 +146,8 @@ impl<'a, 'w> Events<'a, 'w> {
         for _ in 0..reader.map()? {
             let key_at = offset(&reader);
             let key = if let Token::Str(key) = reader.value()? { key } else { &[] };
-            let (at, value) = (offset(&reader), reader.rest());
+            let at = offset(&reader);
+            let value = reader.rest();
             let is_string = matches!(reader.value()?, Token::Str(_));
             if is_string && keys.text.below.is_empty() && is_equal(key, keys.text.top.as_bytes()) {
                 marks.key = key_at;

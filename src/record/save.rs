@@ -2,9 +2,10 @@
 
 use super::engine::Engine;
 use super::read::{Events, Found};
-use super::saved::{self, HeldLine, Id, Item, RestoreError};
+use super::saved::{self, HeldLine, Id, Item};
 use super::write::Writer;
 use crate::line::{Record, Sink, Source};
+use crate::restore::RestoreError;
 use bumpalo::Bump;
 
 impl Engine {

@@ -5,34 +5,12 @@
 
 use crate::format::Formats;
 use crate::line::{Frame, Line, Source, Unwrapped};
+use crate::msgpack::Reader;
+use crate::restore::{RestoreError, after_version};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use std::fmt;
 
 const VERSION: u64 = 2;
-
-/// Why saved bytes cannot be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RestoreError {
-    /// They are of this version, which is newer than the library.
-    Version(u64),
-    /// They are not what `Engine::save` writes.
-    Malformed,
-}
-
-impl fmt::Display for RestoreError {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Version(version) => {
-                write!(formatter, "it has version {version}, and this release reads up to {VERSION}")
-            }
-            Self::Malformed => formatter.write_str("its content is malformed"),
-        }
-    }
-}
-
-impl std::error::Error for RestoreError {}
 
 /// Finished records that wait to be delivered.
 pub const FINISHED: u8 = 0;
@@ -120,15 +98,11 @@ impl<'a> Item<'a> {
         if saved.is_empty() {
             return Ok(Vec::new());
         }
-        let mut rest = saved;
-        match rmp::decode::read_int(&mut rest).map_err(|_| RestoreError::Malformed)? {
-            1..=VERSION => {}
-            version => return Err(RestoreError::Version(version)),
-        }
+        let mut rest = after_version(saved, VERSION)?;
         let mut items: Vec<Self> = Vec::new();
         let mut places = HashMap::<Id, usize>::default();
         while !rest.is_empty() {
-            let mut reader = crate::msgpack::Reader::new(rest);
+            let mut reader = Reader::new(rest);
             reader.value().ok_or(RestoreError::Malformed)?;
             let item = rmp_serde::from_slice(reader.since(rest)).ok().filter(Self::is_valid);
             let item = item.ok_or(RestoreError::Malformed)?;

@@ -16,6 +16,8 @@ use std::ops::Range;
 pub struct Encoding {
     /// Encoded.
     target_key: Vec<u8>,
+    /// The keys that lead to the text, for a record that a stage makes.
+    text_path: Vec<String>,
     sets_timestamp: bool,
     fields: Encoder,
 }
@@ -24,7 +26,8 @@ impl Encoding {
     pub fn new(config: &Config) -> Self {
         let mut target_key = Vec::new();
         target_key.put_str(config.keys.target.as_bytes());
-        Self { target_key, sets_timestamp: config.set_timestamp, fields: Encoder::default() }
+        let text_path = config.text_path().map(String::from).collect();
+        Self { target_key, text_path, sets_timestamp: config.set_timestamp, fields: Encoder::default() }
     }
 }
 
@@ -86,10 +89,27 @@ impl<'a> Writer<'a> {
     fn write_with(&mut self, record: &Record, time: Option<(u32, u32)>, fields: &impl Fields) {
         self.copy_pending();
         self.torn = Some(self.out.len());
-        self.write(record, time, 1);
+        if record.frame.before.is_empty() {
+            self.write_new(record);
+        } else {
+            self.write(record, time, 1);
+        }
         self.out.put_bytes(&self.encoding.target_key);
         self.out.extend_from_slice(self.encoding.fields.encode(fields));
         self.torn = None;
+    }
+
+    /// Writes a record that came from no host's. The caller appends one more pair.
+    #[cold]
+    fn write_new(&mut self, Record { text, frame, .. }: &Record) {
+        self.out.extend_from_slice(&[0x92, 0x92]);
+        self.out.put_event_time(event_seconds(frame.seconds).unwrap_or(0), frame.wrapper_nanos);
+        self.out.put_map(0);
+        for (depth, key) in self.encoding.text_path.iter().enumerate() {
+            self.out.put_map(if depth == 0 { 2 } else { 1 });
+            self.out.put_str(key.as_bytes());
+        }
+        self.out.put_str(text);
     }
 
     /// Where in the chunk the record lies, if it is there exactly as it is to leave.

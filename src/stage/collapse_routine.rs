@@ -4,6 +4,7 @@ use super::counts::{Counts, delegate_to_counts};
 use super::per_stream::PerStream;
 use super::traits::{Added, Context, Flow, Parsed, Stage};
 use crate::event::{Event, Kind};
+use crate::facts::is_routine;
 use crate::merge::StreamId;
 use crate::text::until;
 use std::hash::BuildHasher;
@@ -50,10 +51,6 @@ impl CollapseRoutine {
         let is_routine = parsed.may_wait && is_routine(parsed.event);
         (is_routine && self.counts.add(stream, group_key(parsed.event, minute), MINUTE_MS, parsed, cx)).then_some(())
     }
-}
-
-fn is_routine(_event: &Event) -> bool {
-    false
 }
 
 /// Events are in one group only if they also agree in all that `klog-filter clients` tells requests apart by.

@@ -51,12 +51,13 @@ fn first_known<'a>(given: &'a str, in_frame: &'a [u8], in_origin: &'a str, cx: &
     }
 }
 
-/// Only the API server writes audit events. Otherwise the tag or the unit names the program, or the format does.
+/// An API server writes audit events. Otherwise the tag or the unit names the program, or the format does.
 #[inline]
 fn infer_component(event: &mut Event, cx: &Context) {
     let named = cx.writer.component;
     event.component = match event.format {
-        LogFormat::Audit => Component::API_SERVER.label(),
+        // OpenShift has further API servers, with audit logs of their own.
+        LogFormat::Audit if !event.component.ends_with("-apiserver") => Component::API_SERVER.label(),
         _ if !event.component.is_empty() || event.incident.is_some() => return,
         LogFormat::Etcd if named.name().is_empty() && !event.is_etcd_client() => Component::ETCD.label(),
         _ if cx.config.names_place() => named.label(),

@@ -52,7 +52,8 @@ impl Stage for Links {
 
 impl Recent {
     fn add(&mut self, event: &Event) {
-        let (length @ 1.., Some(time)) = (event.audit_id.len(), event.time) else { return };
+        let length = event.audit_id.len();
+        let Some(time) = event.time.filter(|_| length > 0) else { return };
         let mut seen = Logged { request: request(event), time, id: [0; MAX_ID], id_length: 0 };
         if length <= MAX_ID {
             seen.id[..length].copy_from_slice(event.audit_id.as_bytes());
@@ -65,7 +66,8 @@ impl Recent {
     }
 
     fn only_match(&self, timeout: &Event) -> Option<&str> {
-        let (request, end) = (request(timeout), timeout.time?);
+        let request = request(timeout);
+        let end = timeout.time?;
         let start = Time(end.0.saturating_sub(((elapsed_ms(timeout)? + SLACK_MS) * 1e3) as i64));
         // A request that has been forgotten might have fitted too.
         if self.0.len() == MAX_REQUESTS && self.0.front()?.time >= start {

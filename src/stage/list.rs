@@ -4,6 +4,7 @@ use super::collapse::Collapse;
 use super::collapse_routine::CollapseRoutine;
 use super::count::Count;
 use super::identity::Identity;
+use super::incidents::{Incidents, Shared};
 use super::links::Links;
 use super::member::Member;
 use super::redact::Redact;
@@ -48,6 +49,8 @@ stages! {
     member: Member,
     /// Counts every entry, before any is collapsed.
     count: Count,
+    /// Keeps evidence, and adds a record for each incident that changes.
+    incidents: Incidents,
     /// Replaces routine audit events by counts.
     collapse_routine: CollapseRoutine,
     /// Replaces repeated entries by counts.
@@ -62,6 +65,7 @@ impl Stages {
             links: Links::default(),
             member: Member::default(),
             count: Count::new(config),
+            incidents: Incidents::new(config),
             collapse_routine: CollapseRoutine::default(),
             collapse: Collapse::default(),
         }
@@ -73,6 +77,10 @@ impl Stages {
 
     pub fn stats_mut(&mut self) -> &mut Stats {
         &mut self.count.0
+    }
+
+    pub fn incident_group(&self) -> Option<&Shared> {
+        self.incidents.group.as_ref()
     }
 
     /// What replaces a host's record. The first stage that has anything decides.

@@ -5,6 +5,7 @@ mod collapse_routine;
 mod count;
 mod counts;
 mod identity;
+mod incidents;
 mod links;
 mod list;
 mod member;
@@ -12,5 +13,6 @@ mod per_stream;
 mod redact;
 mod traits;
 
+pub use incidents::Group;
 pub use list::Stages;
 pub use traits::{Added, Context, Flow, Parsed, Text, Writer};

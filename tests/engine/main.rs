@@ -16,6 +16,7 @@ mod faults;
 mod fixtures;
 mod headerless;
 mod identity;
+mod incident_records;
 mod limits;
 mod merging;
 mod prefixes;

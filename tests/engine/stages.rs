@@ -55,6 +55,35 @@ fn a_storm_collapses_among_many_other_entries() {
     assert_eq!((records.len(), total(&records)), (5003, 10_000));
 }
 
+fn audit(second: u32, user: &str, verb: &str, resource: &str, status: u32) -> String {
+    let time = format!("2026-05-11T05:{:02}:{:02}", 40 + second / 60, second % 60);
+    let event = json!({"kind": "Event", "auditID": format!("{user}{second}"), "stage": "ResponseComplete", "verb": verb,
+        "requestURI": format!("/api/v1/{resource}/n{second}"), "user": {"username": user}, "responseStatus": {"code": status},
+        "objectRef": {"resource": resource, "name": format!("n{second}")},
+        "requestReceivedTimestamp": format!("{time}.000000Z"), "stageTimestamp": format!("{time}.002000Z")});
+    event.to_string()
+}
+
+#[test]
+fn routine_audit_events_leave_as_one_record_a_minute_and_the_others_whole() {
+    let kinds = [
+        ("a", "get", "nodes", 200),
+        ("b", "get", "nodes", 200),
+        ("a", "get", "secrets", 200),
+        ("a", "delete", "nodes", 200),
+        ("a", "get", "nodes", 500),
+    ];
+    let lines = (0..120)
+        .flat_map(|second| kinds.map(|(user, verb, resource, status)| audit(second, user, verb, resource, status)));
+    let text = lines.collect::<Vec<_>>().join("\n");
+    let (counts, whole): (Vec<_>, Vec<_>) =
+        run(&[("collapse_routine", "on")], &text).into_iter().partition(|record| field(record, "repeats").is_number());
+    assert_eq!(whole.len(), 3 * 120);
+    let count = |user, minute| json!({"user": user, "repeats": 60, "time": format!("2026-05-11T05:{minute}:00.002000Z"), "last_time": format!("2026-05-11T05:{minute}:59.002000Z")});
+    all_have(&counts, json!([count("a", 40), count("b", 40), count("a", 41), count("b", 41)]));
+    assert_eq!(run(&[], &text).len(), 5 * 120);
+}
+
 #[test]
 fn only_the_chosen_fields_and_the_marks_are_written() {
     let options = [("fields", "severity, latency_ms,error_class"), ("collapse_after", "1"), ("keep_original", "off")];

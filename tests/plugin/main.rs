@@ -7,6 +7,7 @@ mod calls;
 mod configurations;
 mod generated;
 mod hosts;
+mod incidents;
 mod loading;
 mod neighbours;
 mod no_loss;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
     let groups = [
         calls::trials,
         configurations::trials,
+        incidents::trials,
         loading::trials,
         no_loss::trials,
         neighbours::trials,

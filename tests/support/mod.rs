@@ -258,3 +258,14 @@ pub fn one(text: &str) -> Value {
     assert_eq!(records.len(), 1, "{records:#?}");
     records.remove(0)
 }
+
+/// What the API server logs, at this Unix time, when a webhook fails closed.
+pub fn webhook_refusal(seconds: i64) -> String {
+    let time = jiff::Timestamp::from_second(seconds).unwrap().strftime("%m%d %H:%M:%S");
+    let error =
+        r#"failed calling webhook "policy.example.com": failed to call webhook: Post "https://policy.svc:443/""#;
+    format!(
+        "W{time}.000000       1 dispatcher.go:225] Failed calling webhook, failing closed policy.example.com: {error}: \
+         dial tcp 192.0.2.40:443: connect: connection refused"
+    )
+}

@@ -29,7 +29,8 @@ pub struct Batch {
 impl Batch {
     /// Adds a chunk of records.
     pub fn add(&mut self, records: &[u8]) {
-        let (mut reader, mut writer) = (Reader::new(records), Writer::default());
+        let mut reader = Reader::new(records);
+        let mut writer = Writer::default();
         while !reader.rest().is_empty() {
             let start = self.records.len();
             if self.add_record(&mut reader, &mut writer).is_none() {
@@ -40,10 +41,14 @@ impl Batch {
 
     fn add_record<'a>(&mut self, reader: &mut Reader<'a>, writer: &mut Writer<'a>) -> Option<()> {
         reader.array()?;
+        // A record that the engine made has metadata after its time.
+        let has_metadata = reader.array().is_some();
         let Token::Ext(_, time) = reader.token()? else { return None };
+        reader.skip(has_metadata.into())?;
         let time = u64::from_be_bytes(time.try_into().ok()?);
         let mut digits = itoa::Buffer::new();
-        let (key, start) = (digits.format(FIRST_KEY + self.count).as_bytes(), self.records.len());
+        let key = digits.format(FIRST_KEY + self.count).as_bytes();
+        let start = self.records.len();
         write_key(key, &mut self.records);
         let record = self.records.len();
         writer.map(reader.map()?, reader, &mut self.records)?;
