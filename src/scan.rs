@@ -96,7 +96,8 @@ pub fn bits(bytes: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
 #[inline(never)]
 fn stride_bits(bytes: &[u8], at: usize, test: &impl Fn(Block) -> u32) -> u64 {
     // Blocks that would reach past the end overlap earlier ones instead.
-    let (base, mut found) = (at.min(bytes.len().saturating_sub(STRIDE)), 0);
+    let base = at.min(bytes.len().saturating_sub(STRIDE));
+    let mut found = 0;
     if let Some(stride) = bytes[base..].first_chunk::<STRIDE>() {
         for (index, block) in stride.as_chunks().0.iter().enumerate() {
             found |= u64::from(test(Block::new(block)) & 0xffff) << (index * WIDTH);
@@ -207,7 +208,8 @@ pub fn find_rare(bytes: &[u8], byte: u8) -> Option<usize> {
     let mut any = equal(last) | stride(last_stride);
     let mut rest = blocks;
     while let Some((first, after @ [_, ..])) = rest.split_first_chunk() {
-        (any, rest) = (any | stride(first), after);
+        any |= stride(first);
+        rest = after;
     }
     if any.move_mask() == 0 { None } else { memchr::memchr(byte, bytes) }
 }

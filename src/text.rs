@@ -85,7 +85,8 @@ pub fn long_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
 #[inline]
 fn finish_number<'a>(bytes: &[u8], mut value: u64, mut rest: &'a [u8]) -> Option<(u64, &'a [u8])> {
     while let [digit @ b'0'..=b'9', after @ ..] = rest {
-        (value, rest) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), after);
+        value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+        rest = after;
     }
     (1..=18).contains(&(bytes.len() - rest.len())).then_some((value, rest))
 }

@@ -41,6 +41,17 @@ fn the_examples_give_their_results() {
 }
 
 #[test]
+fn a_secret_is_removed_from_the_fields() {
+    let line = klog('E', "dial postgres://kine:hunter2@db");
+    let fields = to_json(resolve(&parser(""), line.as_str()).unwrap());
+    assert_eq!((&fields["message"], &fields["redacted"]), (&json!("dial postgres://kine:REDACTED@db"), &json!(true)));
+    assert_eq!(
+        to_json(resolve(&parser(r#", redact: "off""#), line).unwrap())["message"],
+        "dial postgres://kine:hunter2@db"
+    );
+}
+
+#[test]
 fn every_entry_of_the_fixtures_has_the_engines_fields_and_the_declared_type() {
     let (program, options) = (parser(r#", formats: "all""#), [("formats", "all"), ("hold", "all")]);
     let (declared, mut count) = (program.final_type_info().result, 0);

@@ -23,7 +23,8 @@ const MAX_STRING: usize = 1 << 30;
 /// With `withholds`, a key whose value no record can hold gets a note in its place.
 pub fn encode(log: Value, withholds: bool, out: &mut Vec<u8>) -> Option<()> {
     out.push(0x92);
-    let (time_at, mut own_time) = (out.len() + 2, None);
+    let time_at = out.len() + 2;
+    let mut own_time = None;
     out.put_event_time(0, 0);
     match log {
         Value::Table(table) if table.length() == 0 => encode_map(table, 0, withholds, out, |key, value| {
@@ -56,7 +57,8 @@ fn encode_map(
     out: &mut Vec<u8>,
     mut is_taken: impl FnMut(&[u8], &Value) -> bool,
 ) -> Option<()> {
-    let (count_at, mut count) = (out.len() + 1, 0_u32);
+    let count_at = out.len() + 1;
+    let mut count = 0_u32;
     out.extend_from_slice(&[rmp::Marker::Map32.to_u8(), 0, 0, 0, 0]);
     table.pairs(|key, value| {
         if is_taken(key, &value) {

@@ -4,6 +4,7 @@ use super::batch::{Batch, MAX_IDLE_BYTES};
 use super::event;
 use super::stack::Value;
 use crate::config::Config;
+use crate::ffi::clock::set_wall_clock;
 use crate::ffi::guard::{guard, last_panic, printable};
 use crate::line::Source;
 use crate::record::{Engine, Outcome};
@@ -77,6 +78,7 @@ impl Transform {
     /// Sends off what has come, and the entries that have waited too long, or all of them at the end.
     pub fn flush(&mut self, is_end: bool) {
         self.process();
+        set_wall_clock(&mut self.engine);
         let now = self.now();
         let deliver = |_: Source, records: &[u8]| {
             self.batch.add(records);
