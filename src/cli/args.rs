@@ -1,5 +1,7 @@
 //! The command line. The engine's flags are made from its table of options.
 
+use super::select::Filters;
+use super::store::StoreArguments;
 use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
 use klog_filter::{Config, ConfigError, OPTIONS, OptionInfo};
 use std::path::PathBuf;
@@ -20,6 +22,8 @@ pub enum Command {
     Show(ShowArguments),
     /// Say what went wrong and why, what was slow, and what failed
     Report(ReportArguments),
+    /// Say who makes the load, who calls deprecated APIs, and which requests are too slow, from audit logs
+    Clients(ClientsArguments),
     /// Print the rules that give errors their class
     Rules {
         /// Print JSON, with each rule's examples
@@ -38,8 +42,27 @@ pub struct Inputs {
     /// Logs, folders, or .gz, .zst, .tar and .zip files. With none, or with -, standard input
     #[arg(value_name = "PATH", help_heading = None)]
     pub files: Vec<PathBuf>,
+    /// Read all folders as one cluster, even where their logs suggest several
+    #[arg(long = "one-cluster", help_heading = None)]
+    pub is_one_cluster: bool,
     #[command(flatten)]
     pub options: EngineOptions,
+}
+
+/// Where `report`, `show` and `clients` get their records.
+#[derive(Args)]
+pub struct Source {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub store: StoreArguments,
+}
+
+impl Source {
+    /// `--cluster` and `--node` select records here, so the engine is not told to name any.
+    pub fn config(&self) -> Result<Config, ConfigError> {
+        Config::from_pairs(self.inputs.options.pairs().filter(|(name, _)| !matches!(*name, "cluster" | "node")))
+    }
 }
 
 #[derive(Args)]
@@ -59,7 +82,7 @@ pub struct ReportArguments {
     #[command(flatten)]
     pub filters: Filters,
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub source: Source,
 }
 
 #[derive(Args)]
@@ -76,22 +99,21 @@ pub struct ShowArguments {
     #[command(flatten)]
     pub filters: Filters,
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub source: Source,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Filters")]
-pub struct Filters {
-    /// Only from this time on: 2026-05-11T05:40:00Z, '2026-05-11 05:40' or 05:40 in UTC, or as long ago as 10m or 2h
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub since: Option<String>,
-    /// Only up to this time
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub until: Option<String>,
-    /// Only entries like this, such as 'latency_ms>1000': any field, then =, !=, <, <=, >, >=, or ~ and a regular
-    /// expression. If it is given several times, all must hold
-    #[arg(long = "where", value_name = "TEST")]
-    pub tests: Vec<String>,
+pub struct ClientsArguments {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// The rows in each table [default: 10 and every deprecated API, or all with --json]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub top: Option<u32>,
+    #[command(flatten)]
+    pub filters: Filters,
+    #[command(flatten)]
+    pub source: Source,
 }
 
 /// The value of each option, in the table's order.
@@ -99,7 +121,15 @@ pub struct EngineOptions(Vec<String>);
 
 impl EngineOptions {
     pub fn config(&self) -> Result<Config, ConfigError> {
-        Config::from_pairs(OPTIONS.iter().zip(&self.0).map(|(option, value)| (option.name, value.as_str())))
+        Config::from_pairs(self.pairs())
+    }
+
+    pub fn value(&self, name: &str) -> &str {
+        self.pairs().find(|(option, _)| *option == name).map_or("", |(_, value)| value.trim())
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        OPTIONS.iter().zip(&self.0).map(|(option, value)| (option.name, value.as_str()))
     }
 }
 
@@ -112,13 +142,22 @@ fn default(option: &OptionInfo) -> &'static str {
     }
 }
 
+fn help(option: &OptionInfo) -> String {
+    match option.name {
+        name @ ("cluster" | "node") => {
+            format!("Only this {name}'s records. In parse, and for logs that show no {name}, it names the records")
+        }
+        _ => format!("{}: {}", option.help, option.accepts),
+    }
+}
+
 impl Args for EngineOptions {
     fn augment_args(command: clap::Command) -> clap::Command {
         command.args(OPTIONS.iter().map(|option| {
             Arg::new(option.name)
                 .long(option.name.replace('_', "-"))
                 .value_name("VALUE")
-                .help(format!("{}: {}", option.help, option.accepts))
+                .help(help(option))
                 .help_heading("Engine options")
                 .default_value(default(option))
                 .hide(option.name == "state_file")

@@ -1,6 +1,6 @@
 //! The one JSON writer, and records as JSON lines.
 
-use super::input::exports::Around;
+use super::input::Around;
 use klog_filter::{Config, Event, Record};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
@@ -62,7 +62,7 @@ impl Records {
         Self { text_keys: config.text_path().map(key).collect(), target_key: key(config.target_key()) }
     }
 
-    /// A line that is no entry has no fields to say where it was found, so it gets `path`, if that is not empty.
+    /// A line that is no entry has no field for its file, so it gets `path`, if that is not empty.
     pub fn write(&self, event: Option<&Event>, record: &Record, path: &str, out: &mut impl Write) -> io::Result<()> {
         let around = Around::of(record.frame);
         let mut has_keys = match &around {
@@ -87,16 +87,16 @@ impl Records {
                 inert(&String::from_utf8_lossy(wrapper.attributes), out)?;
             }
         }
-        match event {
-            Some(event) if around.as_ref().is_none_or(|around| !around.has_fields) => {
-                key(&self.target_key, out)?;
-                write(event, out)?;
-            }
-            None if around.is_none() && !path.is_empty() && self.text_keys[0] != r#""path":"# => {
-                key(r#""path":"#, out)?;
-                write(path, out)?;
-            }
-            _ => {}
+        if event.is_none() && around.is_none() && !path.is_empty() && self.text_keys[0] != r#""path":"# {
+            key(r#""path":"#, out)?;
+            write(path, out)?;
+        }
+        if let Some(event) = event {
+            key(&self.target_key, out)?;
+            write(event, out)?;
+        } else if let Some(labels) = record.labels {
+            key(&self.target_key, out)?;
+            write(labels, out)?;
         }
         out.write_all(b"}\n")
     }
@@ -117,7 +117,7 @@ impl Records {
 
 /// The same for a record that was JSON already, and keeps its other keys.
 fn write_export(around: &Around, record: &Record, out: &mut impl Write) -> io::Result<bool> {
-    let keeps_text = record.keeps_text || around.has_fields;
+    let keeps_text = record.keeps_text && around.has_text();
     let (before, after) = if keeps_text { (around.before, around.after) } else { around.without_text() };
     inert(before, out)?;
     if keeps_text {

@@ -2,42 +2,31 @@
 //! and 130 if a signal left files unread.
 
 mod args;
+mod clients;
+mod consumer;
+mod failure;
 mod input;
 mod json;
 mod parse;
+mod reader;
 mod report;
 mod rules;
+mod search;
 mod select;
 mod show;
+mod sort;
 mod stop;
+mod store;
+mod survey;
 mod terminal;
 
 use args::{Arguments, Command};
 use clap::{CommandFactory, Parser};
-use klog_filter::{Config, ConfigError};
+use failure::Failure;
+use klog_filter::Config;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 use terminal::complain;
-
-enum Failure {
-    Options(String),
-    Output(io::Error),
-    /// It has been reported already.
-    Input,
-    Stopped,
-}
-
-impl From<ConfigError> for Failure {
-    fn from(error: ConfigError) -> Self {
-        Self::Options(error.to_string())
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Output(error)
-    }
-}
 
 pub fn main() -> ExitCode {
     let (code, message) = match run(Arguments::parse().command) {
@@ -58,6 +47,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Parse(inputs) => parse::run(&inputs),
         Command::Show(arguments) => show::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
+        Command::Clients(arguments) => clients::run(&arguments),
         Command::Rules { json, rules_file } => {
             let config = Config::from_pairs(rules_file.as_deref().map(|path| ("rules_file", path)))?;
             Ok(rules::print(config.user_rules(), json, &mut io::stdout().lock())?)

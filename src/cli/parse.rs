@@ -1,18 +1,18 @@
 //! `klog-filter parse`: one JSON record a line, in the order of the input.
 
-use super::Failure;
 use super::args::Inputs;
-use super::input::{Consumer, Log, Reader};
+use super::consumer::{Consumer, Log};
+use super::failure::Failure;
 use super::json::Records;
+use super::reader::Reader;
 use klog_filter::{Event, Record, Sink};
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 pub fn run(inputs: &Inputs) -> Result<(), Failure> {
     let config = inputs.options.config()?;
-    let mut reader = Reader::new(&inputs.files, config.clone());
+    let mut reader = Reader::naming(inputs)?;
     // Records on the same terminal would tear a progress bar.
     reader.show_progress(!io::stdout().is_terminal());
-    reader.names_origins = inputs.files.len() > 1;
     let out = BufWriter::with_capacity(128 << 10, io::stdout().lock());
     reader.read(&mut Printer { records: Records::new(&config), out, path: String::new(), result: Ok(()) })?;
     reader.finish(true)

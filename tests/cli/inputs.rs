@@ -15,29 +15,6 @@ fn node() -> Vec<(String, Vec<u8>)> {
     ]
 }
 
-fn on_disk(files: &[(String, Vec<u8>)]) -> tempfile::TempDir {
-    folder(&files.iter().map(|(name, content)| (name.as_str(), content)).collect::<Vec<_>>())
-}
-
-fn tar(files: &[(String, Vec<u8>)]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for (name, content) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(content.len() as u64);
-        archive.append_data(&mut header, name, &content[..]).unwrap();
-    }
-    archive.into_inner().unwrap()
-}
-
-fn zip(files: &[(String, Vec<u8>)]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, content) in files {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(content).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
-}
-
 #[track_caller]
 fn is_the_node(done: Output) {
     let records = json_lines(str::from_utf8(&done.stdout).unwrap());
@@ -62,7 +39,7 @@ fn a_folder_is_read_across_rotation_and_each_file_once() {
 #[test]
 fn an_archive_gives_what_its_folder_does() {
     let (tar, zip) = (tar(&node()), zip(&node()));
-    let nested = self::tar(&[("inner.zip".into(), zip.clone())]);
+    let nested = crate::tar(&[("inner.zip".into(), zip.clone())]);
     for archive in [gzip(&tar), zstd::encode_all(&tar[..], 3).unwrap(), tar, zip, gzip(&nested)] {
         is_the_node(on_file(&["parse"], archive));
     }
@@ -112,4 +89,77 @@ fn another_loggers_date_gives_the_year_if_no_entry_does() {
         let records = json_lines(&stdout(on_file(&["parse"], format!("{}\n{dated}\n", klog('I', r#""x""#)))));
         has(&records[0], json!({"time": "2023-05-11T05:40:09.000001Z"}));
     }
+}
+
+#[test]
+fn a_blank_first_line_does_not_cost_the_year() {
+    let log = format!("\n==> Last Start <==\nLog file created at: 2023/05/11 05:40:00\n{}\n", klog('I', "x"));
+    for done in [on_file(&["parse"], &log), on_pipe(&["parse"], &log)] {
+        has(json_lines(&stdout(done)).last().unwrap(), json!({"time": "2023-05-11T05:40:09.000001Z"}));
+    }
+}
+
+#[test]
+fn rotated_parts_are_read_in_order_with_a_trace_whole() {
+    for names in [
+        ["syslog.10.gz", "syslog.9", "syslog"],
+        ["kube-apiserver.log-20260510.gz", "kube-apiserver.log-20260511", "kube-apiserver.log"],
+        ["etcd-2026-05-10T05-40-09.272.log.gz", "etcd-2026-05-11T05-40-09.272.log", "etcd.log"],
+    ] {
+        let [head, step, end] = trace(7).map(|line| format!("May 11 05:40:09 cp-1 k3s[7]: {line}\n").into_bytes());
+        // Newest first, and with another log between them.
+        let files = [(names[2], end), (names[0], gzip(&head)), ("zz.log", klog('I', "x").into()), (names[1], step)];
+        let files = files.map(|(name, content)| (name.to_owned(), content));
+        let logs = on_disk(&files);
+        let named = command(&["parse", names[2], names[1], names[0], "zz.log"]).current_dir(&logs).output().unwrap();
+        for done in
+            [on_path(&["parse"], &logs), named, on_file(&["parse"], tar(&files)), on_file(&["parse"], zip(&files))]
+        {
+            let mut records = json_lines(&stdout(done));
+            records.retain(|record| field(record, "message") != "x");
+            all_have(&records, json!([{"latency_ms": 600.5, "incomplete": null}]));
+        }
+    }
+}
+
+#[test]
+fn a_log_with_a_hole_is_read() {
+    let hole = "\0".repeat(3 << 20);
+    let [first, second] = ["first", "second"].map(|message| klog('E', message));
+    for text in [format!("{hole}{first}\n{second}\n"), format!("{first}{hole}{second}\n{hole}")] {
+        for name in ["kube-apiserver.log", "output"] {
+            let records = json_lines(&stdout(on_path(&["parse"], folder(&[(name, &text)]))));
+            assert_eq!(texts(&records), [&first, &second]);
+        }
+    }
+}
+
+#[test]
+fn a_huge_sparse_file_that_is_no_log_is_skipped() {
+    let logs = folder(&[("lastlog", "")]);
+    std::fs::File::create(logs.path().join("lastlog")).unwrap().set_len(1 << 40).unwrap();
+    fails_with(&on_path(&["parse"], logs), 0, "1 binary");
+}
+
+fn times(done: Output) -> Vec<String> {
+    json_lines(&stdout(done)).iter().map(|record| field(record, "time").as_str().unwrap()[5..16].to_owned()).collect()
+}
+
+#[test]
+fn timezone_moves_only_the_logs_that_do_not_prove_their_own() {
+    let logs = folder(&[
+        ("container.log", "2026-05-11T07:40:09.000002+02:00 stderr F ".to_owned() + &klog('I', "in UTC")),
+        ("kubelet.log", klog('I', "in Berlin")),
+    ]);
+    assert_eq!(times(on_path(&["parse", "--timezone", "Europe/Berlin"], logs)), ["05-11T05:40", "05-11T03:40"]);
+}
+
+#[test]
+fn the_hour_that_repeats_in_autumn_keeps_its_order() {
+    let clocks = ["01:50", "02:10", "02:50", "02:30", "02:55", "03:05"];
+    let log = clocks.map(|clock| format!("I1026 {clock}:00.000000       1 a.go:1] x\n")).concat();
+    assert_eq!(
+        times(on_file(&["show", "--json", "--timezone", "Europe/Berlin"], log)),
+        ["10-25T23:50", "10-26T00:10", "10-26T00:50", "10-26T01:30", "10-26T01:55", "10-26T02:05"]
+    );
 }

@@ -56,3 +56,28 @@ fn follow_goes_on_across_rotation_truncation_and_restarts() {
         json!(["old", "added", "late", "rotated, and longer than the next", "truncated", "restarted"])
     );
 }
+
+#[test]
+fn follow_outlasts_any_number_of_logs_that_come_and_go() {
+    let pods = folder(&[("0.log", entry(0, 'I', "a.go:1", r#""start""#))]);
+    let mut show = start(&["show", "--follow", pods.path().to_str().unwrap()]);
+    show.wait_for("the first log", |show| printed(show).contains("start").then_some(()));
+    // Each round has the names of an earlier one, and on most file systems its inodes too.
+    for round in 0..4 {
+        let paths: Vec<_> = (0..50).map(|number| pods.path().join(format!("pod-{}-{number}.log", round % 3))).collect();
+        let message = format!("round {round}");
+        for path in &paths {
+            std::fs::write(path, entry(1, 'I', "a.go:1", &format!("{message:?}"))).unwrap();
+        }
+        show.wait_for(&message, |show| (printed(show).matches(&message).count() == paths.len()).then_some(()));
+        paths.iter().for_each(|path| std::fs::remove_file(path).unwrap());
+    }
+    show.terminate();
+    assert_eq!(printed(&show).lines().count(), 201);
+}
+
+#[test]
+fn follow_refuses_more_logs_than_it_can_keep_open() {
+    let logs: Vec<_> = (0..129).map(|number| (format!("{number}.log"), entry(0, 'I', "a.go:1", "x").into())).collect();
+    fails_with(&on_path(&["show", "--follow"], on_disk(&logs)), 1, "more than 128 logs cannot be followed");
+}

@@ -4,11 +4,14 @@
 mod support;
 
 mod bounds;
+mod clients;
 mod exports;
+mod filters;
 mod incidents;
 mod inputs;
 mod live;
 mod parse;
+mod places;
 mod report;
 mod show;
 
@@ -69,6 +72,37 @@ fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> tempfile::TempDir {
         std::fs::File::open(path).unwrap().set_modified(read_at).unwrap();
     }
     folder
+}
+
+fn on_disk(files: &[(String, Vec<u8>)]) -> tempfile::TempDir {
+    folder(&files.iter().map(|(name, content)| (name.as_str(), content)).collect::<Vec<_>>())
+}
+
+fn tar(files: &[(String, Vec<u8>)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, content) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, name, &content[..]).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+fn zip(files: &[(String, Vec<u8>)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in files {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(content).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+fn on_pipe(arguments: &[&str], content: impl AsRef<[u8]>) -> Output {
+    let mut child = command(arguments).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    let content = content.as_ref().to_vec();
+    std::thread::spawn(move || input.write_all(&content));
+    child.wait_with_output().unwrap()
 }
 
 #[track_caller]

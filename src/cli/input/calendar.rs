@@ -1,21 +1,25 @@
 //! Finds a full date in a log, so that the entries before it get the same year as those after.
 
-use super::{Log, lines::BLOCK, read_more, unpack};
+use super::bytes::{BLOCK, read_more};
+use super::unpack;
 use crate::cli::stop;
 use jiff::civil::Date;
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
+use std::fs::File;
+use std::path::Path;
 use std::sync::LazyLock;
 
 /// How much of a log is held back while its date is looked for.
 pub const LOOK_AHEAD: usize = 4 << 20;
 /// How far into a log another logger's date is looked for.
-const NEARBY: usize = 64 << 10;
+pub const NEARBY: usize = 64 << 10;
 /// How far from its mark a date can be.
 const REACH: usize = 96;
 
 /// Whether the lines of a block start with dates of their own, or are JSON, which has them.
 pub fn has_own_dates(block: &[u8]) -> bool {
+    let block = block.trim_ascii_start();
     matches!(block, [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..])
         || block.starts_with(br#"{"log":"#)
         || block.starts_with(br#"{"kind":"#)
@@ -37,8 +41,9 @@ pub fn find(text: &[u8]) -> Option<i64> {
 }
 
 /// The same in the whole of a log that can be opened again.
-pub fn find_in_file(log: &Log) -> Option<i64> {
-    let (mut text, mut buffer) = (unpack::reopen(log)?, vec![0; BLOCK]);
+pub fn find_in_file(path: &Path) -> Option<i64> {
+    let mut text = unpack::decompressed(File::open(path).ok()?)?;
+    let mut buffer = vec![0; BLOCK];
     loop {
         let length =
             read_more(&mut text, &mut buffer[2 * REACH..]).ok().filter(|length| *length > 0 && !stop::is_asked())?;
@@ -55,6 +60,6 @@ pub fn find_nearby(start: &[u8]) -> Option<i64> {
         let pattern = r#"(?m-u)(?:^(?:Log file created at: )?| time="|^time=")(\d{4})[-/](\d\d)[-/](\d\d)[ T]\d\d:"#;
         Regex::new(pattern).expect("it is valid")
     });
-    let (_, parts) = DATE.captures(&start[..start.len().min(NEARBY)])?.extract::<3>();
+    let (_, parts) = DATE.captures(start)?.extract::<3>();
     Some(Date::strptime("%F", parts.join(&b'-')).ok()?.in_tz("UTC").ok()?.timestamp().as_second())
 }

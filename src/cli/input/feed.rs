@@ -1,42 +1,58 @@
 //! Runs the lines of a log through a pipeline, once its start has shown that it is a log and what year it is from.
 
-use super::exports::Exports;
-use super::{Consumer, Log, Reader, calendar, lines, place, walk};
+use super::export::{self, Exports};
+use super::placed::{Logs, Placed};
+use super::rotation::Part;
+use super::settings::Settings;
+use super::{calendar, place, sample};
+use crate::cli::consumer::{Consumer, Log};
 use crate::cli::stop;
 use bumpalo::Bump;
-use klog_filter::{Event, Line, Origin, Pipeline, Source};
+use klog_filter::{Pipeline, Source};
+use std::cell::RefCell;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
 /// A file that is not named as a log is one if it has an entry this early.
 const SNIFF: usize = 1 << 20;
+/// And if no longer hole comes before that entry. A sparse file such as `lastlog` can be terabytes of NULs.
+const MAX_HOLE_BEFORE_ENTRY: u64 = 64 << 20;
 /// A pipe's lines are held back no longer than this while its date is looked for.
 const MAX_DELAY: Duration = Duration::from_millis(50);
-/// A very long line takes several times its size to read, so threads take turns with blocks longer than this.
+/// A very long line takes several times its size to read, so only one thread at a time reads a block longer than this.
 const LONG_BLOCK: usize = 1 << 20;
 
 /// The start of a log, held back.
 #[derive(Default)]
-struct Head {
+struct Start {
     blocks: Vec<Vec<u8>>,
     bytes: usize,
+    hole_bytes: u64,
     is_log: bool,
     date: Option<i64>,
+    /// Where the log can be read a second time.
+    file: Option<PathBuf>,
+    text_column: Option<String>,
 }
 
 enum Phase {
-    Starting(Head),
+    Closed,
+    Starting(Start),
     Reading,
     Skipping,
 }
 
 pub struct Feed<'a> {
-    reader: &'a Reader,
+    settings: &'a Settings,
     consumer: &'a mut dyn Consumer,
     pipeline: Pipeline,
-    exports: Exports,
+    exports: Exports<'a>,
     log: Log,
+    logs: RefCell<Logs>,
+    /// The number, among those, of the log that the consumer was last told of.
+    current: u32,
     phase: Phase,
     /// The pipeline's clock. It runs only while an input is silent, so a slow disk or reader times nothing out.
     waited: Duration,
@@ -44,29 +60,36 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub fn new(reader: &'a Reader, consumer: &'a mut dyn Consumer) -> Self {
-        let (pipeline, exports) = (Pipeline::new(reader.config.clone()), Exports::new(&reader.config));
+    pub fn new(settings: &'a Settings, consumer: &'a mut dyn Consumer) -> Self {
         Self {
-            reader,
+            settings,
             consumer,
-            pipeline,
-            exports,
+            pipeline: Pipeline::new(settings.config.clone()),
+            exports: Exports::new(&settings.config, None),
             log: Log::default(),
-            phase: Phase::Skipping,
+            logs: Logs::new(Log::default()).into(),
+            current: 0,
+            phase: Phase::Closed,
             waited: Duration::ZERO,
             output: Ok(()),
         }
     }
 
     /// Only the next part of a rotated log takes open entries and a year from the file before.
-    pub fn open(&mut self, log: &Log) {
-        if !self.log.path.is_empty() && walk::series(&self.log.path).0 != walk::series(&log.path).0 {
+    pub fn open(&mut self, log: &Log, file: Option<&Path>, text_column: Option<&str>) {
+        if !self.log.path.is_empty() && Part::of(&self.log.path).log() != Part::of(&log.path).log() {
             self.drain();
-            (self.pipeline, self.exports) =
-                (Pipeline::new(self.reader.config.clone()), Exports::new(&self.reader.config));
+            self.pipeline = Pipeline::new(self.settings.config.clone());
+            self.logs = Logs::new(Log::default()).into();
         }
+        self.exports = Exports::new(&self.settings.config, text_column);
         self.log = log.clone();
-        self.phase = Phase::Starting(Head { is_log: !log.is_found, ..Head::default() });
+        self.phase = Phase::Starting(Start {
+            is_log: !log.is_found,
+            file: file.map(PathBuf::from),
+            text_column: text_column.map(String::from),
+            ..Start::default()
+        });
     }
 
     /// Takes whole lines. Returns whether more are wanted.
@@ -74,7 +97,11 @@ impl<'a> Feed<'a> {
         match &mut self.phase {
             Phase::Reading => self.run(block),
             Phase::Starting(start) if !block.is_empty() => {
-                start.is_log = start.is_log || has_entry(block, self.reader);
+                if !start.is_log {
+                    export::events_in(block, &self.settings.config, start.text_column.as_deref(), |_| {
+                        start.is_log = true
+                    });
+                }
                 start.date = start.date.or_else(|| calendar::find(block));
                 start.bytes += block.len();
                 start.blocks.push(block.to_vec());
@@ -86,43 +113,67 @@ impl<'a> Feed<'a> {
             }
             _ => {}
         }
+        self.wants_more()
+    }
+
+    /// This many NULs were left out of the text. Returns whether more of it is wanted.
+    pub fn hole(&mut self, bytes: usize) -> bool {
+        if let Phase::Starting(start) = &mut self.phase {
+            start.hole_bytes += bytes as u64;
+            if !start.is_log && start.hole_bytes > MAX_HOLE_BEFORE_ENTRY && !place::is_named_as_log(&self.log.path) {
+                self.begin(false);
+            }
+        }
+        self.wants_more()
+    }
+
+    fn wants_more(&self) -> bool {
         !self.has_failed() && !matches!(self.phase, Phase::Skipping)
     }
 
-    /// Decides about the start that was held back. With `looks_on`, the rest of the file may have the date.
-    fn begin(&mut self, looks_on: bool) {
+    /// Decides about the start that was held back. With `searches_on`, the rest of the file may have the date.
+    fn begin(&mut self, searches_on: bool) {
         let Phase::Starting(start) = &mut self.phase else { return };
-        let (start, log) = (std::mem::take(start), &self.log);
-        let first = start.blocks.first().map_or(&[][..], Vec::as_slice);
-        let is_binary = start.blocks.iter().take(2).any(|block| block.contains(&0));
+        let start = std::mem::take(start);
+        let first: Vec<u8> = start.blocks.iter().flatten().take(calendar::NEARBY).copied().collect();
+        let is_binary = first.contains(&0) || first.is_empty() && start.hole_bytes > 0;
         if !is_binary {
-            self.reader.survey().offer_sample(&log.path, first);
+            self.offer_sample(&first);
         }
-        if !start.is_log && (is_binary || !place::is_named_as_log(&log.path)) {
+        if !start.is_log && (is_binary || !place::is_named_as_log(&self.log.path)) {
             self.phase = Phase::Skipping;
-            return self.reader.survey().skip(if is_binary { "binary" } else { "with no log entries" });
+            return self.settings.survey().skip(if is_binary { "binary" } else { "with no log entries" });
         }
-        self.reader.survey().read += 1;
-        let mut origin = if log.is_found || self.reader.names_origins && log.path != "-" {
-            place::origin(&log.path)
-        } else {
-            Origin::default()
-        };
-        origin.date = start.date.or_else(|| looks_on.then(|| calendar::find_in_file(log))?);
-        origin.date = origin.date.or_else(|| calendar::find_nearby(start.blocks.first()?));
+        self.settings.survey().read += 1;
+        let mut origin = self.log.origin.clone();
+        let further_on = || calendar::find_in_file(start.file.as_deref().filter(|_| searches_on)?);
+        origin.date = start.date.or_else(further_on).or_else(|| calendar::find_nearby(&first));
         self.pipeline.set_origin(origin);
-        self.consumer.start(log);
+        self.logs.get_mut().set_file(self.log.clone());
+        self.current = 0;
+        self.consumer.start(&self.log);
         self.phase = Phase::Reading;
         start.blocks.into_iter().for_each(|block| self.run(&block));
     }
 
+    fn offer_sample(&self, text: &[u8]) {
+        if self.settings.survey().wants_sample(&self.log.path) {
+            let line = sample::first_line(text, &self.settings.config);
+            self.settings.survey().offer_sample(&self.log.path, &line);
+        }
+    }
+
     fn run(&mut self, block: &[u8]) {
-        static TURN: Mutex<()> = Mutex::new(());
-        let _turn = (block.len() > LONG_BLOCK).then(|| TURN.lock());
+        static LONG_BLOCK_LOCK: Mutex<()> = Mutex::new(());
+        let _guard = (block.len() > LONG_BLOCK).then(|| LONG_BLOCK_LOCK.lock());
         let seconds = self.log.modified.unwrap_or_else(|| jiff::Timestamp::now().as_second());
-        let (arena, now) = (Bump::new(), self.waited.as_millis() as u64);
-        let batch = self.pipeline.batch(Source::default(), now, self.consumer);
-        push_lines(block, seconds, &mut { batch }, (&mut self.exports, &arena), self.reader);
+        let Self { settings, consumer, logs, current, .. } = self;
+        let mut sink = Placed { consumer: &mut **consumer, logs, current, settings };
+        let arena = Bump::new();
+        let mut batch = self.pipeline.batch(Source::default(), self.waited.as_millis() as u64, &mut sink);
+        self.exports
+            .push_block(block, seconds, &mut batch, &arena, |labels| logs.borrow_mut().number(labels, settings));
+        drop(batch);
         self.flush();
     }
 
@@ -136,22 +187,22 @@ impl<'a> Feed<'a> {
             self.begin(false);
         }
         if matches!(self.phase, Phase::Reading) {
-            self.pipeline.expire(self.waited.as_millis() as u64, self.consumer);
-            self.flush();
+            self.release(Pipeline::expire);
         }
         if self.waited > MAX_DELAY {
             self.consumer.wait();
         }
-        !self.has_failed()
+        self.wants_more()
     }
 
     pub fn close(&mut self) {
         self.begin(false);
+        self.phase = Phase::Closed;
     }
 
     /// Notes that the log was not read to its end, if a signal is why.
     pub fn stop_early(&self) {
-        self.reader.survey().is_cut_short |= stop::is_asked() && self.log.modified.is_some();
+        self.settings.survey().is_cut_short |= stop::is_asked() && self.log.modified.is_some();
     }
 
     pub fn has_failed(&self) -> bool {
@@ -164,7 +215,13 @@ impl<'a> Feed<'a> {
     }
 
     fn drain(&mut self) {
-        self.pipeline.drain(self.waited.as_millis() as u64, self.consumer);
+        self.release(Pipeline::drain);
+    }
+
+    fn release(&mut self, release: fn(&mut Pipeline, u64, &mut dyn klog_filter::Sink)) {
+        let Self { settings, consumer, logs, current, .. } = self;
+        let mut sink = Placed { consumer: &mut **consumer, logs, current, settings };
+        release(&mut self.pipeline, self.waited.as_millis() as u64, &mut sink);
         self.flush();
     }
 
@@ -173,35 +230,4 @@ impl<'a> Feed<'a> {
             self.output = self.consumer.flush();
         }
     }
-}
-
-fn push_lines<'a>(
-    block: &'a [u8],
-    seconds: i64,
-    batch: &mut klog_filter::Batch<'a>,
-    (exports, arena): (&mut Exports, &'a Bump),
-    reader: &Reader,
-) {
-    let mut line = Line::new(&[], seconds);
-    for text in lines::split(block) {
-        line.text = text;
-        match exports.may_hold_line(text).then(|| exports.read(&line, &reader.config, arena)).flatten() {
-            Some((inner, writer)) => batch.push_from(&writer, &inner),
-            None => batch.push_from(&[], &line),
-        }
-    }
-}
-
-fn has_entry(block: &[u8], reader: &Reader) -> bool {
-    let (mut pipeline, mut found, arena) = (Pipeline::new(reader.config.clone()), false, Bump::new());
-    let mut sink = |_: &Event| found = true;
-    push_lines(
-        block,
-        0,
-        &mut pipeline.batch(Source::default(), 0, &mut sink),
-        (&mut Exports::new(&reader.config), &arena),
-        reader,
-    );
-    pipeline.drain(0, &mut sink);
-    found
 }

@@ -1,117 +1,81 @@
-//! `--follow`: files that grow, are rotated, and appear in folders.
+//! `--follow`: one thread for each log, and a look at the folders every second for new logs.
 
-use super::live::Wait;
+use super::files::Files;
+use super::growing::{OpenedFiles, POLL};
+use super::place;
 use super::walk::{self, LogFile};
-use super::{Consumer, Reader, Survey};
+use crate::cli::consumer::Consumer;
 use crate::cli::stop;
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-use std::time::Duration;
+use crate::cli::survey::Survey;
+use std::collections::{HashMap, VecDeque};
+use std::io;
+use std::path::PathBuf;
 
-const POLL: Duration = Duration::from_millis(100);
 /// Each followed log has a thread and its buffers.
 const MAX_FOLLOWED: usize = 128;
+const POLLS_BETWEEN_LOOKS: u32 = 10;
+/// How many polls a log waits for a thread to end: those of deleted files, and of files that are no logs, soon do.
+const MAX_POLLS_WAITED: u32 = 30;
+/// The number of a file that the plan does not have.
+const UNPLANNED: usize = usize::MAX;
 
-/// A file that has no end until a signal comes.
-pub struct Growing<'a> {
-    file: File,
-    path: &'a Path,
-    wait: Wait<'a>,
-    /// The file that has taken the name. It waits until the old one has been silent once more, since the writer goes
-    /// on there until it is told to reopen.
-    successor: Option<File>,
-}
-
-impl<'a> Growing<'a> {
-    pub fn new(file: File, path: &'a Path, wait: Wait<'a>) -> Self {
-        Self { file, path, wait, successor: None }
-    }
-}
-
-impl Read for Growing<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while !stop::is_asked() {
-            let length = self.file.read(buffer)?;
-            if length > 0 {
-                return Ok(length);
+/// Reads every log, and goes on with what is added until a signal comes or `tick` fails. That is called several times a
+/// second.
+pub fn follow<C: Consumer + Send>(
+    files: &Files,
+    consumer: impl Fn() -> C,
+    mut tick: impl FnMut() -> io::Result<()>,
+) -> io::Result<()> {
+    let folders: Vec<_> = files.paths.iter().filter(|path| path.is_dir()).cloned().collect();
+    let opened = &OpenedFiles::default();
+    // Each log's parts, and the number of the first in the plan.
+    let mut waiting: VecDeque<_> =
+        files.logs.iter().map(|parts| (files.files[parts.clone()].to_vec(), parts.start)).collect();
+    std::thread::scope(|scope| {
+        let mut threads: HashMap<PathBuf, std::thread::ScopedJoinHandle<_>> = HashMap::new();
+        let mut polls_waited = 0;
+        for poll in (1..).take_while(|_| !stop::is_asked()) {
+            threads.retain(|_, thread| !thread.is_finished());
+            if poll % POLLS_BETWEEN_LOOKS == 0 && waiting.is_empty() {
+                let new = new_logs(&folders, opened).filter(|file| !threads.contains_key(&file.path));
+                waiting.extend(new.map(|file| (vec![file], UNPLANNED)));
             }
-            if let Some(successor) = self.successor.take() {
-                self.file = successor;
-                continue;
-            }
-            let open = self.file.metadata()?;
-            if open.len() < self.file.stream_position()? {
-                self.file.rewind()?;
-            } else if self
-                .path
-                .metadata()
-                .is_ok_and(|named| named.len() > 0 && (named.dev(), named.ino()) != (open.dev(), open.ino()))
+            polls_waited += 1;
+            while threads.len() < MAX_FOLLOWED
+                && let Some((parts, first)) = waiting.pop_front()
             {
-                self.successor = File::open(self.path).ok();
+                let path = parts.last().map(|file| file.path.clone()).unwrap_or_default();
+                let mut consumer = consumer();
+                let read = move || files.read_log(&parts, first, Some(opened), &mut consumer).map_err(|_| stop::ask());
+                threads.insert(path, scope.spawn(read));
+                polls_waited = 0;
+            }
+            match waiting.front() {
+                Some((parts, _)) if polls_waited > MAX_POLLS_WAITED => {
+                    stop::ask();
+                    let error = format!("more than {MAX_FOLLOWED} logs cannot be followed: name fewer");
+                    files.survey().fail(&parts[0].path.to_string_lossy(), &error);
+                }
+                Some(_) => {}
+                None if threads.is_empty() && folders.is_empty() => break,
+                None => polls_waited = 0,
             }
             std::thread::sleep(POLL);
-            if !(self.wait)(POLL) {
-                break;
-            }
-        }
-        Ok(0)
-    }
-}
-
-impl Reader {
-    /// Reads every log, and goes on with what is added until a signal comes or `tick` fails. That is called several
-    /// times a second.
-    pub fn follow<C: Consumer + Send>(
-        &self,
-        consumer: impl Fn() -> C,
-        mut tick: impl FnMut() -> io::Result<()>,
-    ) -> io::Result<()> {
-        let (mut paths, mut identities) = (HashSet::new(), HashSet::new());
-        std::thread::scope(|scope| {
-            let mut threads: Vec<std::thread::ScopedJoinHandle<_>> = Vec::new();
-            for round in (0..).take_while(|_| !stop::is_asked()) {
-                let logs = match round {
-                    0 => self.logs.clone(),
-                    _ if round % 10 == 0 => self.new_logs(),
-                    _ => Vec::new(),
-                };
-                threads.retain(|thread| !thread.is_finished());
-                for files in logs {
-                    let Some(LogFile { path, identity, .. }) = files.last() else { continue };
-                    // Rotation gives an old file a new name, and an old name a new file.
-                    if !(paths.insert(path.clone()) & identities.insert(*identity)) && round > 0 {
-                        continue;
-                    }
-                    if threads.len() == MAX_FOLLOWED {
-                        stop::ask();
-                        let error = format!("more than {MAX_FOLLOWED} logs cannot be followed: name fewer");
-                        self.survey().fail(&path.to_string_lossy(), &error);
-                        return Ok(());
-                    }
-                    let mut consumer = consumer();
-                    threads
-                        .push(scope.spawn(move || self.read_log(&files, true, &mut consumer).map_err(|_| stop::ask())));
-                }
-                if threads.is_empty() && !self.paths.iter().any(|path| path.is_dir()) {
-                    break;
-                }
-                std::thread::sleep(POLL);
+            if waiting.is_empty() {
                 tick().inspect_err(|_| stop::ask())?;
             }
-            Ok(())
-        })
-    }
+        }
+        Ok(())
+    })
+}
 
-    /// The files in the folders that may be new logs. The compressed copies of old ones are not.
-    fn new_logs(&self) -> Vec<Vec<LogFile>> {
-        let folders: Vec<_> = self.paths.iter().filter(|path| path.is_dir()).cloned().collect();
-        let files = walk::logs(&folders, &mut Survey { is_silent: true, ..Survey::default() }).into_iter().flatten();
-        files
-            .filter(|found| found.path.extension().is_some_and(|extension| extension == "log"))
-            .map(|found| vec![found])
-            .collect()
-    }
+/// The files in the folders that are logs being written, and have not been read. Rotated parts are not among them.
+fn new_logs(folders: &[PathBuf], opened: &OpenedFiles) -> impl Iterator<Item = LogFile> {
+    let found: Vec<_> = walk::logs(folders, &mut Survey::silent()).into_iter().flatten().collect();
+    opened.forget_deleted(&found.iter().filter_map(|file| file.identity).collect());
+    found.into_iter().filter(|file| {
+        let is_current_log = file.part().is_current() && place::is_named_as_log(&file.path.to_string_lossy());
+        // One that cannot be opened would be reported every second.
+        is_current_log && !opened.has(file) && file.open().is_ok()
+    })
 }

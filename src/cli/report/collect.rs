@@ -2,7 +2,7 @@
 
 use super::tally::{Seen, Tally, logs::LogFacts, processes};
 use super::time::Span;
-use crate::cli::input::{Consumer, Log};
+use crate::cli::consumer::{Consumer, Log};
 use crate::cli::select::Selection;
 use klog_filter::event::Time;
 use klog_filter::{Event, Record, Sink};

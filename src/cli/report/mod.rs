@@ -12,9 +12,11 @@ mod time;
 mod words;
 
 use super::args::ReportArguments;
-use super::input::Reader;
+use super::consumer::Need;
+use super::failure::Failure;
+use super::json;
+use super::reader::Reader;
 use super::select::Selection;
-use super::{Failure, json};
 use collect::Collector;
 use patterns::Baseline;
 use std::io::{self, BufWriter, Write};
@@ -22,7 +24,8 @@ use std::sync::{Mutex, PoisonError};
 use tally::Tally;
 
 pub fn run(arguments: &ReportArguments) -> Result<(), Failure> {
-    let (config, selection) = (arguments.inputs.options.config()?, Selection::new(&arguments.filters)?);
+    let config = arguments.source.config()?;
+    let selection = Selection::for_config(&arguments.filters, &config)?;
     let rows = arguments.top.unwrap_or(if arguments.json || arguments.html { 20 } else { 5 }).into();
     let mut baseline = None;
     if !arguments.baseline.is_empty() {
@@ -34,7 +37,7 @@ pub fn run(arguments: &ReportArguments) -> Result<(), Failure> {
                 .ok_or_else(|| Failure::Options("the --baseline has no entries to compare with".into()))?,
         );
     }
-    let mut reader = Reader::new(&arguments.inputs.files, config);
+    let mut reader = Reader::open(&arguments.source, &selection, Need::Report)?;
     let tally = read(&mut reader, &selection, Tally::new(rows, arguments.html))?;
     let survey = reader.survey().clone();
     let outcome = reader.finish(false);
@@ -52,7 +55,7 @@ pub fn run(arguments: &ReportArguments) -> Result<(), Failure> {
     outcome
 }
 
-fn read(reader: &mut Reader, selection: &Selection, tally: Tally) -> io::Result<Tally> {
+fn read(reader: &mut Reader, selection: &Selection, tally: Tally) -> Result<Tally, Failure> {
     let tally = Mutex::new(tally);
     reader.show_progress(true);
     reader.read_in_parallel(|| Collector::new(&tally, selection))?;

@@ -9,7 +9,7 @@ use super::tally::processes::{Ending, Exit};
 use super::tally::requests::Request;
 use super::tally::slowest::SlowRequest;
 use super::time::{Millis, Span};
-use crate::cli::input::Survey;
+use crate::cli::survey::Survey;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

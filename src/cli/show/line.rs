@@ -2,8 +2,8 @@
 
 use crate::cli::terminal::{duration, printable};
 use anstyle::{AnsiColor, Style};
-use klog_filter::Event;
 use klog_filter::event::{Kind, Severity, Step, TraceKind};
+use klog_filter::{Event, facts};
 use std::io::{self, Write};
 
 const DIM: Style = Style::new().dimmed();
@@ -13,12 +13,12 @@ const CYAN: Style = AnsiColor::Cyan.on_default();
 const PLAIN: Style = Style::new();
 const INDENT: &str = "    ";
 
-pub struct Pen<'a> {
+pub struct LineWriter<'a> {
     pub out: &'a mut Vec<u8>,
     pub has_colour: bool,
 }
 
-impl Pen<'_> {
+impl LineWriter<'_> {
     /// Writes `text` after `lead`, if there is any text.
     fn part(&mut self, lead: &str, style: Style, text: &str) -> io::Result<()> {
         let style = if self.has_colour { style } else { PLAIN };
@@ -45,7 +45,8 @@ impl Pen<'_> {
         self.part("", DIM, &format!("{:23}", time.unwrap_or_default()))?;
         self.part(" ", style, letter)?;
         self.part(" ", CYAN, event.component)?;
-        self.part("@", CYAN, event.node)?;
+        self.part(if event.component.is_empty() { " @" } else { "@" }, CYAN, event.node)?;
+        self.part(" cluster=", CYAN, event.cluster)?;
         self.part(" ", DIM, event.source)?;
         if event.continued {
             self.part(" ", DIM, "(continued)")?;
@@ -87,19 +88,15 @@ impl Pen<'_> {
         self.part(if request.namespace.is_empty() { " " } else { "/" }, PLAIN, request.name)?;
         self.part(
             " → ",
-            if event.status >= Some(400) { RED } else { PLAIN },
+            if facts::has_failed(event) { RED } else { PLAIN },
             &event.status.map(|code| code.to_string()).unwrap_or_default(),
         )?;
         self.part(
             " in ",
-            if event.latency_ms >= Some(500.0) { YELLOW.bold() } else { PLAIN },
+            if facts::is_slow(event) { YELLOW.bold() } else { PLAIN },
             &event.latency_ms.map(duration).unwrap_or_default(),
         )?;
-        self.part(
-            " by ",
-            DIM,
-            if event.user.is_empty() { event.user_agent.split(' ').next().unwrap_or_default() } else { event.user },
-        )
+        self.part(" by ", DIM, facts::client(event))
     }
 
     fn steps(&mut self, steps: &[Step]) -> io::Result<()> {

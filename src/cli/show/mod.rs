@@ -1,24 +1,28 @@
 //! `klog-filter show`: all inputs merged by time, for a terminal.
 
 mod line;
-mod sort;
 
-use super::Failure;
 use super::args::ShowArguments;
-use super::input::{Consumer, Log, Reader};
+use super::consumer::{Consumer, Log, Need};
+use super::failure::Failure;
 use super::json::Records;
+use super::reader::Reader;
 use super::select::Selection;
+use super::sort::Sorter;
 use clap::ColorChoice;
 use klog_filter::event::Time;
 use klog_filter::{Event, Record, Sink};
-use line::Pen;
-use sort::Sorter;
+use line::LineWriter;
 use std::io::{self, BufWriter, IsTerminal};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// How much text is sorted in memory.
+const SORT_MEMORY: usize = 24 << 20;
+
 pub fn run(arguments: &ShowArguments) -> Result<(), Failure> {
-    let (config, selection) = (arguments.inputs.options.config()?, Selection::new(&arguments.filters)?);
+    let config = arguments.source.config()?;
+    let selection = Selection::for_config(&arguments.filters, &config)?;
     let has_colour = match arguments.color {
         ColorChoice::Auto => {
             io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
@@ -26,13 +30,13 @@ pub fn run(arguments: &ShowArguments) -> Result<(), Failure> {
         choice => choice == ColorChoice::Always,
     };
     let records = arguments.json.then(|| Records::new(&config));
-    let mut reader = Reader::new(&arguments.inputs.files, config);
+    let mut reader = Reader::open(&arguments.source, &selection, Need::Show)?;
     let screen = Screen {
-        selection,
+        selection: selection.clone(),
         records,
         has_colour,
         is_live: reader.is_live(),
-        sorter: Mutex::default(),
+        sorter: Sorter::new(SORT_MEMORY).into(),
         behind: 0.into(),
     };
     if arguments.follow && !screen.is_live {
@@ -74,8 +78,9 @@ impl Screen {
 struct Printer<'a> {
     screen: &'a Screen,
     log: Log,
-    /// A hash of the log's path, and the record's place in it.
-    order: (u64, u64),
+    /// Records with equal times are sorted by a hash of their log's path, and then by their number.
+    path_hash: u64,
+    number: u64,
     /// The last entry's time, which is also that of the lines without one.
     time: Option<Time>,
     text: Vec<u8>,
@@ -89,7 +94,8 @@ impl<'a> Printer<'a> {
         Self {
             screen,
             log: Log::default(),
-            order: (0, 0),
+            path_hash: 0,
+            number: 0,
             time: None,
             text: Vec::new(),
             is_behind: true,
@@ -105,19 +111,19 @@ impl<'a> Printer<'a> {
             return Ok(());
         }
         self.text.clear();
-        let mut pen = Pen { out: &mut self.text, has_colour: self.screen.has_colour };
+        let mut writer = LineWriter { out: &mut self.text, has_colour: self.screen.has_colour };
         match (&self.screen.records, event) {
             (Some(records), _) => {
-                records.write(event, record, if self.log.is_found { &self.log.path } else { "" }, pen.out)?
+                records.write(event, record, if self.log.is_found { &self.log.path } else { "" }, writer.out)?
             }
-            (None, Some(event)) => pen.entry(event, record.text)?,
-            (None, None) => pen.text(record.text)?,
+            (None, Some(event)) => writer.entry(event, record.text)?,
+            (None, None) => writer.text(record.text)?,
         }
-        self.order.1 += 1;
-        self.screen.sorter().add([time.map_or(0, |time| time.0.max(0) as u64), self.order.0, self.order.1], &self.text)
+        self.number += 1;
+        self.screen.sorter().add([time.map_or(0, |time| time.0.max(0) as u64), self.path_hash, self.number], &self.text)
     }
 
-    fn keep_error(&mut self, event: Option<&Event>, record: &Record) {
+    fn add_unless_failed(&mut self, event: Option<&Event>, record: &Record) {
         if self.result.is_ok() {
             self.result = self.add(event, record);
         }
@@ -126,17 +132,19 @@ impl<'a> Printer<'a> {
 
 impl Sink for Printer<'_> {
     fn event(&mut self, event: &Event, record: &Record) {
-        self.keep_error(Some(event), record);
+        self.add_unless_failed(Some(event), record);
     }
 
     fn pass(&mut self, record: &Record) {
-        self.keep_error(None, record);
+        self.add_unless_failed(None, record);
     }
 }
 
 impl Consumer for Printer<'_> {
     fn start(&mut self, log: &Log) {
-        (self.log, self.order, self.time) = (log.clone(), (xxhash_rust::xxh3::xxh3_64(log.path.as_bytes()), 0), None);
+        self.log = log.clone();
+        self.path_hash = xxhash_rust::xxh3::xxh3_64(log.path.as_bytes());
+        self.time = None;
     }
 
     fn flush(&mut self) -> io::Result<()> {

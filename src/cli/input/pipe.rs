@@ -1,7 +1,6 @@
 //! A pipe or a terminal, read on a thread of its own so that silence and signals can be noticed.
 
-use super::lines::BLOCK;
-use super::read_more;
+use super::bytes::{BLOCK, HEAD, read_more};
 use crate::cli::stop;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -9,7 +8,11 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::{Duration, Instant};
 
 /// How often a silent input lets held entries time out.
-pub const TICK: Duration = Duration::from_millis(25);
+const TICK: Duration = Duration::from_millis(25);
+/// How long the first bytes wait for more, so that a download's form is told from more than its first line.
+const GATHER: Duration = Duration::from_millis(50);
+/// After a signal, what had been written before it is still read, for this long at most.
+const GRACE: Duration = Duration::from_millis(200);
 
 /// Is told how long an input was silent. It returns whether to go on reading.
 pub type Wait<'a> = &'a dyn Fn(Duration) -> bool;
@@ -18,8 +21,11 @@ pub struct Pipe<'a> {
     blocks: Receiver<io::Result<Vec<u8>>>,
     block: Cursor<Vec<u8>>,
     wait: Wait<'a>,
-    /// After a signal, what had been written before it is still read, for this long at most.
-    last_call: Option<Instant>,
+    has_started: bool,
+    /// An error that came while the first bytes were gathered.
+    error: Option<io::Error>,
+    /// When the reading ends, once a signal has come.
+    deadline: Option<Instant>,
 }
 
 impl<'a> Pipe<'a> {
@@ -35,7 +41,18 @@ impl<'a> Pipe<'a> {
                 }
             }
         });
-        Self { blocks, block: Cursor::default(), wait, last_call: None }
+        Self { blocks, block: Cursor::default(), wait, has_started: false, error: None, deadline: None }
+    }
+
+    fn gather_start(&mut self) {
+        let end = Instant::now() + GATHER;
+        while self.block.get_ref().len() < HEAD {
+            match self.blocks.recv_timeout(end.saturating_duration_since(Instant::now())) {
+                Ok(Ok(more)) => self.block.get_mut().extend(more),
+                Ok(Err(error)) => self.error = Some(error),
+                Err(_) => break,
+            }
+        }
     }
 }
 
@@ -43,13 +60,18 @@ impl Read for Pipe<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.block.position() == self.block.get_ref().len() as u64 {
             let start = Instant::now();
-            if stop::is_asked() && start > *self.last_call.get_or_insert(start + 8 * TICK) {
+            if stop::is_asked() && start > *self.deadline.get_or_insert(start + GRACE) {
                 return Ok(0);
             }
             match self.blocks.recv_timeout(TICK) {
-                Ok(block) => self.block = Cursor::new(block?),
+                Ok(block) => {
+                    self.block = Cursor::new(block?);
+                    if !std::mem::replace(&mut self.has_started, true) {
+                        self.gather_start();
+                    }
+                }
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(0),
+                Err(RecvTimeoutError::Disconnected) => return self.error.take().map_or(Ok(0), Err),
             }
             if !(self.wait)(start.elapsed()) {
                 return Ok(0);

@@ -1,19 +1,18 @@
-//! Puts any amount of text in the order of its times. What does not fit in memory waits in unnamed temporary files.
+//! Puts any amount of text in the order of its keys. What does not fit in memory waits in unnamed temporary files.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
-const MAX_BYTES: usize = 24 << 20;
 /// With this many files, they are merged into one.
 const MAX_FILES: usize = 256;
 
-/// The time, and then what keeps equal times in the order of their logs and lines.
 pub type Key = [u64; 3];
 
-#[derive(Default)]
 pub struct Sorter {
+    /// How much is held in memory.
+    max_bytes: usize,
     text: Vec<u8>,
     items: Vec<(Key, usize, usize)>,
     /// Each is in order.
@@ -21,10 +20,14 @@ pub struct Sorter {
 }
 
 impl Sorter {
+    pub fn new(max_bytes: usize) -> Self {
+        Self { max_bytes, text: Vec::new(), items: Vec::new(), files: Vec::new() }
+    }
+
     pub fn add(&mut self, key: Key, text: &[u8]) -> io::Result<()> {
         self.items.push((key, self.text.len(), self.text.len() + text.len()));
         self.text.extend_from_slice(text);
-        if self.text.len() + size_of_val(&self.items[..]) < MAX_BYTES {
+        if self.text.len() + size_of_val(&self.items[..]) < self.max_bytes {
             return Ok(());
         }
         let others = if self.files.len() < MAX_FILES { std::mem::take(&mut self.files) } else { Vec::new() };
@@ -60,7 +63,8 @@ impl Sorter {
     /// Calls `take` with each item's key, length and text.
     fn drain(&mut self, mut take: impl FnMut(Key, u64, &mut dyn BufRead) -> io::Result<()>) -> io::Result<()> {
         self.items.sort_unstable();
-        let (mut files, mut heads) = (std::mem::take(&mut self.files), BinaryHeap::new());
+        let mut files = std::mem::take(&mut self.files);
+        let mut heads = BinaryHeap::new();
         let next = |file: &mut BufReader<File>, index: usize| -> io::Result<_> {
             let mut head = [0u64; 4];
             if file.fill_buf()?.is_empty() {
