@@ -43,6 +43,8 @@ struct Resolved {
 /// When a clock shows a reading, in Unix seconds. It shows it twice in the hour that the end of summer time repeats.
 #[derive(Clone, Copy, Debug)]
 struct Instants {
+    /// The reading itself, as if it were in UTC.
+    local: i64,
     first: i64,
     second: Option<i64>,
 }
@@ -52,9 +54,11 @@ impl Instants {
         let at = |offset: Offset| offset.to_timestamp(local).ok().map(Timestamp::as_second);
         Some(match zone.to_ambiguous_timestamp(local).offset() {
             AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => {
-                Self { first: at(offset)?, second: None }
+                Self { local: at(Offset::UTC)?, first: at(offset)?, second: None }
             }
-            AmbiguousOffset::Fold { before, after } => Self { first: at(before)?, second: at(after) },
+            AmbiguousOffset::Fold { before, after } => {
+                Self { local: at(Offset::UTC)?, first: at(before)?, second: at(after) }
+            }
         })
     }
 
@@ -62,7 +66,7 @@ impl Instants {
     /// the one nearer to when the line was read.
     #[inline]
     fn choose(self, previous: Option<i64>, read_at: i64) -> i64 {
-        let Self { first, second: Some(second) } = self else { return self.first };
+        let Self { first, second: Some(second), .. } = self else { return self.first };
         let is_second = match previous.filter(|previous| (first - HOUR..second + HOUR).contains(previous)) {
             Some(previous) => first < previous - MINUTE,
             None => second.abs_diff(read_at) < first.abs_diff(read_at),
@@ -86,9 +90,26 @@ pub struct Dates {
     pub anchor: Option<i64>,
     /// When its last entry was, to the minute.
     previous: Option<i64>,
-    /// How many seconds east of UTC it runs.
-    offset: i32,
+    /// How many seconds east of UTC it runs, once its log has proved that.
+    offset: Option<i32>,
     zoned: Option<Zoned>,
+}
+
+impl Dates {
+    /// When the writer's clock showed `reading`, in Unix seconds, for a line that was written `seconds` after that. A
+    /// zone that the log proves comes before the one that was configured.
+    #[inline]
+    fn place(&mut self, reading: Instants, seconds: i64, frame: &Frame) -> i64 {
+        if let Some(offset) = frame.offset {
+            self.offset = zone_offset(reading.local + seconds - frame.seconds, offset, self.offset);
+        }
+        let instant = match self.offset {
+            Some(offset) => reading.local - i64::from(offset),
+            None => reading.choose(self.previous, frame.seconds),
+        };
+        self.previous = Some(instant);
+        instant
+    }
 }
 
 /// Places stamps in one zone. It remembers the last minute, which a log's entries mostly share.
@@ -117,7 +138,7 @@ impl Calendar {
 
     /// The instant of a stamp in a line with this frame. `log_date` is a date that the log gives somewhere.
     ///
-    /// Unless a zone has been configured, a wrapper's true time gives the zone, or else a recent stamp that had one.
+    /// A wrapper's true time gives the zone. Failing that, the configured zone does, or a recent stamp that had one.
     #[inline]
     pub fn time(
         &mut self,
@@ -131,50 +152,41 @@ impl Calendar {
             let minute = frame.seconds - frame.seconds.rem_euclid(MINUTE);
             return Some(Time(minute * 1_000_000 + i64::from(stamp.micros())));
         }
-        match frame.offset {
-            Some(_) => dates.previous = None,
-            None => dates.anchor = dates.anchor.or(log_date),
+        if frame.offset.is_none() {
+            dates.anchor = dates.anchor.or(log_date);
         }
-        let time = self.place(stamp, dates, frame.seconds)?;
-        if !self.is_utc {
-            return Some(time);
-        }
-        if let Some(offset) = frame.offset {
-            dates.offset = zone_offset(time.seconds() - frame.seconds, offset, dates.offset);
-        } else if let Some(zoned) = dates.zoned.or(self.journal_zoned.filter(|_| is_journal))
-            && (time.seconds() - zoned.local).abs() < QUARTER
+        let minute = self.resolve(stamp, &mut dates.anchor, frame.seconds)?;
+        if frame.offset.is_none()
+            && self.is_utc
+            && let Some(zoned) = dates.zoned.or(self.journal_zoned.filter(|_| is_journal))
+            && (minute.local - zoned.local).abs() < QUARTER
         {
-            dates.offset = zoned.offset;
+            dates.offset = Some(zoned.offset);
         }
-        Some(Time(time.0 - i64::from(dates.offset) * 1_000_000))
+        let micros = i64::from(stamp.micros());
+        Some(Time(dates.place(minute, micros / 1_000_000, frame) * 1_000_000 + micros))
     }
 
     /// The instant of a clock reading that has its date but no zone.
     pub fn local_time(&self, local: DateTime, frame: &Frame, dates: &mut Dates) -> Option<Time> {
-        let previous = dates.previous.filter(|_| frame.offset.is_none());
-        let mut seconds = Instants::of(local, &self.zone)?.choose(previous, frame.seconds);
-        dates.previous = Some(seconds);
-        if let Some(offset) = frame.offset.filter(|_| self.is_utc) {
-            dates.offset = zone_offset(seconds - frame.seconds, offset, dates.offset);
-            seconds -= i64::from(dates.offset);
-        }
+        let seconds = dates.place(Instants::of(local, &self.zone)?, 0, frame);
         Some(Time(seconds * 1_000_000 + i64::from(local.subsec_nanosecond() / 1000)))
     }
 
-    /// The instant of a stamp, or `None` for a date or time that does not exist. `read_at` is when the line was read.
+    /// The start of a stamp's minute, or `None` for a date or time that does not exist.
     ///
-    /// The anchor moves on with the log, or half a year without a trace would give the wrong year.
+    /// `anchor` is the last date that the stream itself gave. It moves on with the log, or half a year without a trace
+    /// would give the wrong year. `read_at` is when the line was read.
     #[inline]
-    fn place(&mut self, stamp: &Stamp, dates: &mut Dates, read_at: i64) -> Option<Time> {
+    fn resolve(&mut self, stamp: &Stamp, anchor: &mut Option<i64>, read_at: i64) -> Option<Instants> {
         let last = &self.resolved;
-        let around = dates.anchor.unwrap_or(read_at);
-        if last.minute != stamp.minute || last.is_near != dates.anchor.is_some() || !last.around.contains(&around) {
-            self.resolve_anew(stamp.minute, around, dates.anchor.is_some());
+        let around = anchor.unwrap_or(read_at);
+        if last.minute != stamp.minute || last.is_near != anchor.is_some() || !last.around.contains(&around) {
+            self.resolve_anew(stamp.minute, around, anchor.is_some());
         }
-        let start = self.resolved.start.filter(|_| stamp.second[0] < b'6')?.choose(dates.previous, read_at);
-        dates.previous = Some(start);
-        dates.anchor = dates.anchor.map(|_| start);
-        Some(Time(start * 1_000_000 + i64::from(stamp.micros())))
+        let start = self.resolved.start.filter(|_| stamp.second[0] < b'6')?;
+        *anchor = anchor.map(|_| start.first);
+        Some(start)
     }
 
     #[cold]
@@ -210,24 +222,25 @@ impl Calendar {
 /// `lead` is how far the writer's clock is ahead of that time. The wrapper's own `offset` is only a candidate, since a
 /// runtime writes the node's zone and a container mostly runs in UTC. `last` is the answer for the line before.
 #[inline]
-fn zone_offset(lead: i64, offset: i32, last: i32) -> i32 {
+fn zone_offset(lead: i64, offset: i32, last: Option<i32>) -> Option<i32> {
     if lead.abs() < QUARTER {
-        return 0;
+        return Some(0);
     }
     let whole = (lead + QUARTER / 2).div_euclid(QUARTER) * QUARTER;
     let is_zone = whole.abs() <= 14 * 3600 && (whole % 1800 == 0 || [23, 35, 51, 55].contains(&(whole / QUARTER)));
     if is_zone && (lead - whole).abs() <= 1 {
-        return whole as i32;
+        return Some(whole as i32);
     }
-    [last, offset].into_iter().find(|candidate| (lead - i64::from(*candidate)).abs() < QUARTER).unwrap_or(0)
+    last.into_iter().chain([offset]).find(|candidate| (lead - i64::from(*candidate)).abs() < QUARTER)
 }
 
 #[cfg(test)]
 mod tests {
     use super::{Reference::*, *};
 
-    fn anchored(anchor: Option<i64>) -> Dates {
-        Dates { anchor, ..Dates::default() }
+    fn place(calendar: &mut Calendar, stamp: &Stamp, anchor: Option<i64>, read_at: i64) -> Option<Time> {
+        let frame = Frame { seconds: read_at, ..Frame::default() };
+        calendar.time(stamp, &frame, &mut Dates { anchor, ..Dates::default() }, None, false)
     }
 
     fn time(zone: &str, header: &str, reference: fn(i64) -> Reference, around: &str) -> Option<String> {
@@ -236,7 +249,7 @@ mod tests {
         let mut calendar = Calendar::new(TimeZone::get(zone).unwrap());
         let reference = reference(around.parse::<Timestamp>().unwrap().as_second());
         let (Near(around) | Before(around)) = reference;
-        let time = calendar.place(&stamp, &mut anchored(Some(around).filter(|_| reference == Near(around))), around)?;
+        let time = place(&mut calendar, &stamp, Some(around).filter(|_| reference == Near(around)), around)?;
         Some(time.to_string().strip_suffix(":07.000123Z").unwrap().to_owned())
     }
 
@@ -273,8 +286,8 @@ mod tests {
             let (mut used, base) = (fresh.clone(), format!("{year}-01-01T00:00Z").parse::<Timestamp>().unwrap().as_second());
             for (seconds, is_near) in references {
                 let anchor = is_near.then_some(base + seconds);
-                let want = fresh.clone().place(&stamp, &mut anchored(anchor), base + seconds);
-                assert_eq!(used.place(&stamp, &mut anchored(anchor), base + seconds), want);
+                let want = place(&mut fresh.clone(), &stamp, anchor, base + seconds);
+                assert_eq!(place(&mut used, &stamp, anchor, base + seconds), want);
             }
         }
     }

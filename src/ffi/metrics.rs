@@ -3,7 +3,7 @@
 use super::guard::printable;
 use super::incident_gauge::IncidentGauge;
 use super::sys::{HistogramApi, MetricsApi, Opaque};
-use crate::stats::{Histogram, Stats};
+use crate::stats::{Histogram, Stats, Table};
 use std::ffi::{CStr, CString, c_char, c_int};
 
 const NAMESPACE: &CStr = c"fluentbit";
@@ -13,6 +13,8 @@ const SUBSYSTEM: &CStr = c"filter";
 struct Family<T, const N: usize> {
     handle: Opaque,
     published: Vec<T>,
+    /// How many of the table's changes the host has been told of.
+    changes: u64,
 }
 
 impl<T: Copy + Default + PartialEq, const N: usize> Family<T, N> {
@@ -20,27 +22,39 @@ impl<T: Copy + Default + PartialEq, const N: usize> Family<T, N> {
     fn new(labels: [&CStr; N], create: impl FnOnce(c_int, *const *const c_char) -> Opaque) -> Option<Self> {
         let keys: Vec<_> = [c"name"].iter().chain(&labels).map(|key| key.as_ptr()).collect();
         let handle = create(keys.len() as c_int, keys.as_ptr());
-        (!handle.is_null()).then(|| Self { handle, published: Vec::new() })
+        (!handle.is_null()).then(|| Self { handle, published: Vec::new(), changes: 0 })
     }
 
     /// Calls `send` with the metric, the old and the new value, and the labels, for each series that is new or has
     /// changed. A new one is sent even at zero, because Prometheus takes a series' first sample for no increase.
-    fn update<'a>(
-        &mut self,
-        name: &CStr,
-        series: impl IntoIterator<Item = ([&'a str; N], T)>,
-        send: impl Fn(Opaque, T, T, &[*const c_char]),
-    ) {
-        for (place, (labels, new)) in series.into_iter().enumerate() {
-            match self.published.get(place) {
-                Some(old) if *old == new => continue,
-                Some(_) => {}
-                None => self.published.push(T::default()),
+    fn update(&mut self, name: &CStr, table: &Table<T, N>, send: impl Fn(Opaque, T, T, &[*const c_char])) {
+        for change in table.changed_since(std::mem::replace(&mut self.changes, table.changes())) {
+            if change.is_new {
+                self.published.resize(self.published.len().max(change.place + 1), T::default());
+                self.published[change.place] = T::default();
+            } else if self.published[change.place] == change.value {
+                continue;
             }
-            let labels = labels.map(printable);
+            let labels = change.labels.map(printable);
             let values: Vec<_> = [name.as_ptr()].into_iter().chain(labels.iter().map(|label| label.as_ptr())).collect();
-            send(self.handle, std::mem::replace(&mut self.published[place], new), new, &values);
+            send(
+                self.handle,
+                std::mem::replace(&mut self.published[change.place], change.value),
+                change.value,
+                &values,
+            );
         }
+    }
+}
+
+impl Family<u64, 0> {
+    /// The same for a metric that has one series.
+    fn update_total(&mut self, name: &CStr, total: u64, send: impl Fn(Opaque, u64, u64, &[*const c_char])) {
+        let old = self.published.pop();
+        if old != Some(total) {
+            send(self.handle, old.unwrap_or(0), total, &[name.as_ptr()]);
+        }
+        self.published.push(total);
     }
 }
 
@@ -149,15 +163,16 @@ impl Metrics {
             unsafe { (api.cmt_counter_add)(counter, now, amount, labels.len() as c_int, labels.as_ptr()) };
         };
         for (family, total) in self.totals.iter_mut().zip([stats.lines_merged, stats.passed_through, stats.panics]) {
-            family.update(name, [([], total)], add);
+            family.update_total(name, total, add);
         }
-        self.early_flushes.update(name, stats.early_flushes().map(|(reason, count)| ([reason], count)), add);
-        self.entries.update(name, stats.entries().map(|(severity, class, count)| ([severity, class], count)), add);
-        self.signals.update(name, stats.signals(), add);
-        self.exits.update(name, stats.exits(), add);
-        self.webhooks.update(name, stats.webhook_problems(), add);
+        let tables = stats.tables();
+        self.early_flushes.update(name, tables.early_flushes, add);
+        self.entries.update(name, tables.entries, add);
+        self.signals.update(name, tables.signals, add);
+        self.exits.update(name, tables.exits, add);
+        self.webhooks.update(name, tables.webhook_problems, add);
         if let Some((api, family)) = &mut self.requests {
-            family.update(name, stats.slow_requests(), |histogram, _, new, labels| {
+            family.update(name, tables.slow_requests, |histogram, _, new, labels| {
                 let buckets = new.buckets().as_ptr();
                 let count = labels.len() as c_int;
                 // SAFETY: as for a counter. The host reads a bucket for each bound and one more, as `new` has.

@@ -335,7 +335,11 @@ impl Stream {
             cx.sequence = kept.sequence;
             let line = kept.line();
             let is_crash = self.last == Last::Plain && self.plain.start == Start::Crash;
-            if !is_crash && kept.kind != LineKind::Unmarked {
+            // Without a stack, only the runtime's own words make a panic more than a later line of the last entry.
+            let is_quoted = kept.kind == LineKind::Crash
+                && !line.text.starts_with(b"panic: runtime error: ")
+                && self.can_continue(line.moment(), cx.now, cx.options);
+            if !is_crash && !is_quoted && kept.kind != LineKind::Unmarked {
                 self.headerless_line(true, &line, cx);
             } else if is_crash || self.can_continue(line.moment(), cx.now, cx.options) {
                 self.continue_last(&line, cx);

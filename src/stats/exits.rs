@@ -1,32 +1,53 @@
-//! The entries after which a process ends.
+//! The ends of processes that were not asked to stop.
 
-use super::witness::{LogName, Witness};
+use super::table::Table;
 use crate::component::Component;
-use crate::event::{Event, Kind, Severity};
+use crate::event::{Event, Time};
+use crate::facts::{self, ExitKind, Lifecycle};
 
-const REASONS: [&str; 3] = ["crash", "lost_lease", "fatal"];
+const REASONS: [ExitKind; 5] =
+    [ExitKind::Crash, ExitKind::LostLease, ExitKind::Fatal, ExitKind::StartFailed, ExitKind::Killed];
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Exits([[u64; REASONS.len()]; Component::COUNT]);
+/// The entries about one end lie this close together. A journal gives its times in whole seconds.
+const SAME_END_MICROS: u64 = 2_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exits {
+    pub table: Table<u64, 2>,
+    /// Each component's last stop or exit.
+    last_ends: [Option<(Lifecycle, Time)>; Component::COUNT],
+}
+
+impl Default for Exits {
+    fn default() -> Self {
+        let labels = Component::all().flat_map(|component| REASONS.map(|kind| [component.label(), kind.name()]));
+        Self { table: labels.collect(), last_ends: [None; Component::COUNT] }
+    }
+}
 
 impl Exits {
-    pub fn count(&mut self, event: &Event, witness: Witness) {
-        // "failed to renew lease" has the class too, and comes before the line that gives up.
-        let gives_up = || event.severity >= Some(Severity::Error) && event.file != "leaderelection.go";
-        let applies = [
-            event.kind == Kind::Crash,
-            event.error_class == "leader_lost" && witness.log == LogName::Klog && gives_up(),
-            event.severity == Some(Severity::Fatal),
-        ];
-        if let Some(reason) = applies.iter().position(|applies| *applies) {
-            self.0[witness.component.index()][reason] += 1;
+    pub fn count(&mut self, event: &Event, component: Component) {
+        let Some(end @ (Lifecycle::Stop | Lifecycle::Exit(_))) = facts::lifecycle(event) else { return };
+        let last = std::mem::replace(&mut self.last_ends[component.index()], event.time.map(|time| (end, time)));
+        let Lifecycle::Exit(kind) = end else { return };
+        let just_before = last.zip(event.time).filter(|((_, then), now)| then.0.abs_diff(now.0) <= SAME_END_MICROS);
+        if just_before.is_some_and(|((before, _), _)| tells_of_same_end(before, kind)) {
+            return;
+        }
+        if let Some(reason) = REASONS.iter().position(|reason| reason.name() == kind.name()) {
+            *self.table.at(component.index() * REASONS.len() + reason) += 1;
         }
     }
+}
 
-    pub fn series(&self) -> impl Iterator<Item = ([&str; 2], u64)> {
-        let series = |(component, counts): (Component, _)| {
-            REASONS.map(|reason| [component.label(), reason]).into_iter().zip(counts)
-        };
-        Component::all().zip(self.0).flat_map(series)
+fn tells_of_same_end(before: Lifecycle, kind: ExitKind) -> bool {
+    match kind {
+        // The kernel and systemd report an end that has been logged already.
+        ExitKind::Status | ExitKind::Killed => true,
+        // A process that is stopping gives up its lease.
+        ExitKind::LostLease => before == Lifecycle::Stop,
+        // etcd logs the reason for a panic first.
+        ExitKind::Crash => before == Lifecycle::Exit(ExitKind::Fatal),
+        ExitKind::Fatal | ExitKind::StartFailed => false,
     }
 }

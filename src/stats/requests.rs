@@ -1,11 +1,23 @@
 //! The durations of slow requests.
 
-use super::witness::{LogName, Witness};
+use super::log_source::LogName;
+use super::table::Table;
 use crate::event::{Bottleneck, Event};
+use crate::facts::{self, Source};
 
-/// The API server traces and annotates requests from here on, so every log that has a request counts it alike.
-const SLOW_MS: f64 = 500.0;
-const LOGS: [LogName; 3] = [LogName::Trace, LogName::Requests, LogName::Audit];
+/// Each log that times requests, and the bottlenecks that it can show.
+const LOGS: [(Source, LogName, &[Bottleneck]); 3] = {
+    use Bottleneck::*;
+    [
+        (Source::Trace, LogName::Trace, &[Storage, Webhook, Response, Unknown, Encryption, Decoding]),
+        (Source::RequestLog, LogName::Requests, &[Unknown]),
+        (
+            Source::Audit,
+            LogName::Audit,
+            &[Storage, Webhook, Response, Unknown, Decoding, Queue, Authentication, Authorization],
+        ),
+    ]
+};
 /// A request for a whole collection can take seconds on a healthy cluster.
 const SCOPES: [&str; 2] = ["object", "collection"];
 
@@ -42,28 +54,36 @@ impl Histogram {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct SlowRequests(Box<[[[Histogram; SCOPES.len()]; Bottleneck::ALL.len()]; LOGS.len()]>);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SlowRequests {
+    pub table: Table<Histogram, 3>,
+}
+
+/// In the order of the table, where each has a series for each scope.
+fn logs_and_bottlenecks() -> impl Iterator<Item = (Source, LogName, Bottleneck)> {
+    LOGS.into_iter().flat_map(|(source, log, parts)| parts.iter().map(move |part| (source, log, *part)))
+}
+
+impl Default for SlowRequests {
+    fn default() -> Self {
+        let labels =
+            logs_and_bottlenecks().flat_map(|(_, log, part)| SCOPES.map(|scope| [log.name(), part.name(), scope]));
+        Self { table: labels.collect() }
+    }
+}
 
 impl SlowRequests {
-    pub fn count(&mut self, event: &Event, witness: Witness) {
-        let Some(ms) = event.latency_ms.filter(|ms| *ms >= SLOW_MS) else { return };
-        let Some(log) = LOGS.iter().position(|log| *log == witness.log) else { return };
-        if event.status == Some(101) || event.request.is_long_running(event.url) {
-            return;
-        }
+    #[inline]
+    pub fn count(&mut self, event: &Event) {
+        let Some(request) = facts::request(event).filter(|request| request.is_slow()) else { return };
         let bottleneck = event.trace.and_then(|trace| trace.shares).unwrap_or_default().bottleneck;
-        let is_collection = matches!(event.request.verb, "list" | "deletecollection");
-        self.0[log][bottleneck as usize][usize::from(is_collection)].observe(ms);
-    }
-
-    pub fn series(&self) -> impl Iterator<Item = ([&str; 3], Histogram)> {
-        let parts = LOGS.into_iter().flat_map(|log| Bottleneck::ALL.iter().map(move |part| (log, *part)));
-        let series = parts.zip(self.0.as_flattened());
-        // A request log never says where the time went.
-        let possible = series.filter(|((log, part), _)| *log != LogName::Requests || *part == Bottleneck::Unknown);
-        possible.flat_map(|((log, part), histograms)| {
-            SCOPES.map(|scope| [log.name(), part.name(), scope]).into_iter().zip(*histograms)
-        })
+        let is_collection = matches!(event.request.verb, "list" | "deletecollection" | "watch");
+        if let Some(row) =
+            logs_and_bottlenecks().position(|(source, _, part)| source == request.source && part == bottleneck)
+        {
+            self.table
+                .at(row * SCOPES.len() + usize::from(is_collection))
+                .observe(request.latency_ms.unwrap_or_default());
+        }
     }
 }

@@ -52,12 +52,11 @@ fn only_the_end_of_a_request_has_a_latency() {
         (json!({}), json!({"latency_ms": 2000.0, "severity": "info", "client": "192.0.2.1", "trace": null})),
         (json!({"stage": "Panic", "responseStatus": {"code": 500}}), ended("panic")),
         (json!({"stage": "ResponseStarted", "user": {}, "responseStatus": {"code": 401}}), ended("unauthorized")),
-        (pod("log", ""), json!({"latency_ms": 2000.0})),
     ] {
         has(&record_of(&event_with(changes)), want);
     }
     let stages = ["RequestReceived", "ResponseStarted"].map(|stage| json!({"stage": stage}));
-    let sessions = [pod("exec", ""), pod("attach", ""), pod("portforward", ""), pod("log", "?follow=true")];
+    let sessions = [pod("exec", ""), pod("attach", ""), pod("portforward", ""), pod("log", ""), pod("proxy", "")];
     for changes in [&stages[..], &sessions, &[json!({"verb": "watch"})]].concat() {
         has(&record_of(&event_with(changes)), json!({"kind": "audit", "latency_ms": null}));
     }
@@ -66,7 +65,10 @@ fn only_the_end_of_a_request_has_a_latency() {
 #[test]
 fn annotations_explain_only_the_time_that_they_name() {
     for (parts, want) in [
-        ("etcd=1.5s decode-response-object=100ms", json!({"bottleneck": "storage", "storage_ms": 1600.0})),
+        ("etcd=1.5s decode-response-object=100ms", json!({"bottleneck": "storage", "storage_ms": 1500.0})),
+        ("etcd=100ms decode-response-object=1.5s", json!({"bottleneck": "decoding", "storage_ms": 100.0})),
+        ("apf-queue-wait=1.9s", json!({"bottleneck": "queue"})),
+        ("authentication=1.2s authorization=1ms", json!({"bottleneck": "authentication"})),
         ("mutating-webhook=1s validating-webhook=900ms", json!({"bottleneck": "webhook", "webhook_ms": 1900.0})),
         (
             "serialize-response-object=1.2s response-write=1.1s",

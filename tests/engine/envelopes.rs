@@ -8,7 +8,8 @@ const TIME: &str = "2026-12-25T10:00:00.123456789Z";
 
 fn entries(records: Vec<Value>) -> Vec<(Value, Value)> {
     let entry = |mut record: Value| {
-        record.get_mut("klog")?.as_object_mut()?.remove("prefix");
+        let fields = record.get_mut("klog")?.as_object_mut()?;
+        fields.retain(|name, _| !matches!(name.as_str(), "prefix" | "node" | "component"));
         Some((record["log"].take(), record["klog"].take()))
     };
     records.into_iter().filter_map(entry).collect()

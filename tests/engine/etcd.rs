@@ -64,7 +64,7 @@ fn the_three_forms_give_the_same_fields() {
         has(&only(&line), want.clone());
         has(&only(&format!("May 11 05:40:09 node-a k3s[4000]: {line}")), want.clone());
         has(&only(&format!("2026-05-11T05:40:09.3Z stderr F {line}")), want.clone());
-        has(&one(&line), json!(null));
+        all_have(&run(&[("formats", "klog")], &line), json!([null]));
     }
 }
 

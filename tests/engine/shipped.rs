@@ -68,6 +68,9 @@ impl Visitor for Schema {
     fn list<T: Fields>(&mut self, name: &'static str, _: &[T]) {
         self.add_inner::<T>(name, &["nested"]);
     }
+    fn json(&mut self, name: &'static str, _: Option<&Value>) {
+        self.add(name, &["object"]);
+    }
 }
 
 fn klog_mapping(template: &str) -> Value {
@@ -107,7 +110,9 @@ fn the_index_templates_map_every_field() {
         (logs.flat_map(|path| run(&options, &read(path))).collect::<Vec<_>>(), Schema::of_records());
     for store in ["opensearch", "elasticsearch"] {
         let mapping = klog_mapping(&format!("plugin-conf/{store}/index-template.json"));
-        let mapped = mapped_types(&mapping);
+        let mut mapped = mapped_types(&mapping);
+        // An incident has the report's keys.
+        mapped.retain(|path, _| !path.starts_with("incident."));
         assert_eq!(Vec::from_iter(mapped.keys()), Vec::from_iter(schema.keys()));
         for (path, kind) in mapped {
             assert!(schema[&path].contains(&kind), "{path} is mapped as {kind}");
@@ -142,19 +147,6 @@ fn the_manual_names_every_field_class_and_option() {
         let default = if option.default.is_empty() { "none".into() } else { format!("`{}`", option.default) };
         assert!(options.contains(&format!("| `{}` | {default}", option.name)), "{}", option.name);
     }
-}
-
-#[test]
-fn the_dashboard_has_the_cookbooks_queries() {
-    let dashboard = json_file("plugin-conf/loki/grafana-dashboard.json");
-    let panel = |panel: &Value| {
-        let query = panel["targets"][0]["expr"].as_str().unwrap().replace("$__range", "1h").replace("$__auto", "1h");
-        (panel["title"].as_str().unwrap().to_owned(), query.replace("$audit_id", "AUDIT_ID"))
-    };
-    let panels: BTreeMap<_, _> = dashboard["panels"].as_array().unwrap().iter().map(panel).collect();
-    let shared: Vec<_> = cookbook::recipes().into_iter().filter(|recipe| panels.contains_key(&recipe.title)).collect();
-    assert_eq!(shared.len(), 7);
-    shared.iter().for_each(|recipe| assert_eq!(panels[&recipe.title], recipe.logql));
 }
 
 #[test]

@@ -166,7 +166,7 @@ fn fields_in_an_unknown_order_are_still_read() {
 }
 
 #[test]
-fn a_log_that_was_written_for_minutes_was_followed() {
+fn the_time_spent_on_a_pods_log_is_no_latency() {
     let read_log = |step: &str, seconds: u32| {
         let head = format!(
             r#"Trace[1]: "Get" url:/api/v1/namespaces/a/pods/p/log (11-May-2026 05:30:09.000) (total time: {seconds}000ms):"#
@@ -180,6 +180,5 @@ fn a_log_that_was_written_for_minutes_was_followed() {
     };
     let session = json!({"latency_ms": null, "kv.latency": "600000ms", "trace.bottleneck": null});
     has(&read_log("Writing http response done", 600), session);
-    has(&read_log("Writing http response done", 2), json!({"latency_ms": 2000.0}));
-    has(&read_log("About to write a response", 600), json!({"latency_ms": 600_000.0}));
+    has(&read_log("Writing http response done", 2), json!({"latency_ms": null, "kv.latency": "2000ms"}));
 }

@@ -6,8 +6,10 @@ use crate::support::{Harness, chunk, incidents, klog, read, trace};
 use libtest_mimic::Trial;
 
 pub fn trials() -> Vec<Trial> {
-    let cases: [(&str, fn()); 8] = [
-        ("only_webhooks_add_series", only_webhooks_add_series),
+    let cases: [(&str, fn()); 10] = [
+        ("only_webhooks_and_components_add_series", only_webhooks_and_components_add_series),
+        ("a_webhook_that_fails_closed_is_always_named", a_webhook_that_fails_closed_is_always_named),
+        ("one_end_in_several_entries_counts_once", one_end_in_several_entries_counts_once),
         ("webhook_names_are_capped", webhook_names_are_capped),
         ("a_failed_call_counts_once", a_failed_call_counts_once),
         ("a_webhook_that_fails_open_hides_no_slow_one", a_webhook_that_fails_open_hides_no_slow_one),
@@ -33,19 +35,60 @@ fn failing(how: &str, webhook: &str) -> String {
     dispatcher('W', &format!("Failed calling webhook, failing {how} {webhook}: {}", failed_call(webhook)))
 }
 
-fn only_webhooks_add_series() {
+fn only_webhooks_and_components_add_series() {
     let (before, after) = (Series::of_logs(&[("", "")]), Series::of_logs(&incidents::all_logs()));
     let added: Vec<_> = after.0.keys().filter(|key| !before.0.contains_key(*key)).collect();
-    assert!(!added.is_empty() && added.iter().all(|key| key.starts_with("webhook_problems_total")), "{added:#?}");
+    let may_be_added = |key: &&String| key.starts_with("webhook_problems_total") || key.starts_with("signals_total");
+    assert!(!added.is_empty() && added.iter().all(may_be_added), "{added:#?}");
+
+    // A component's series are there before its first failure.
+    let series = Series::of_logs(&[("kube-scheduler", klog('I', "started"))]);
+    let crashes = |component| format!(r#"signals_total{{component="{component}",log="klog",signal="crash"}}"#);
+    assert_eq!(["kube-scheduler", "kubelet"].map(|component| series.0.get(&crashes(component))), [Some(&0), None]);
 }
 
 fn webhook_names_are_capped() {
     let names = ["a".repeat(300)].into_iter().chain((1..1000).map(|n| format!("w{n}.example.com")));
-    let series = Series::of_logs(&[("kube-apiserver", names.map(|name| failing("closed", &name)).collect::<String>())]);
+    let series = Series::of_logs(&[("kube-apiserver", names.map(|name| failing("open", &name)).collect::<String>())]);
     let counts = [&"a".repeat(253), "w31.example.com", "w32.example.com", "other"]
-        .map(|name| series.sum(&format!("webhook_problems_total {name} failed_closed")));
+        .map(|name| series.sum(&format!("webhook_problems_total {name} failed_open")));
     assert_eq!(counts, [1, 1, 0, 968]);
     assert_eq!(series.0.keys().filter(|key| key.starts_with("webhook_problems_total")).count(), 34 * 15);
+}
+
+fn a_webhook_that_fails_closed_is_always_named() {
+    let others = |how| (0..1000).map(move |n| failing(how, &format!("{how}{n}.example.com")));
+    let steady = others("closed").map(|line| line + &failing("closed", "steady.example.com"));
+    let text: String = others("open").chain(steady).chain([failing("closed", "last.example.com")]).collect();
+    let series = Series::of_logs(&[("kube-apiserver", text)]);
+    let counts = ["steady.example.com", "last.example.com", "other"]
+        .map(|name| series.sum(&format!("webhook_problems_total {name} failed_closed")));
+    assert_eq!(counts, [1000, 1, 0]);
+    assert_eq!(series.0.keys().filter(|key| key.starts_with("webhook_problems_total")).count(), 34 * 15 + 256);
+}
+
+fn one_end_in_several_entries_counts_once() {
+    let journal = |unit: &str, text: &str| format!("May 11 05:40:09 cp-1 {unit}: {text}");
+    let exited = |status: &str| journal("systemd[1]", &format!("kubelet.service: Main process exited, {status}"));
+    let canceled =
+        klog('I', r#""Failed to renew lease" err="context canceled""#).replace("demo.go", "leaderelection.go");
+    for (lines, want) in [
+        (
+            vec![journal("kubelet[7]", "Error: unknown flag: --a"), exited("code=exited, status=1/FAILURE")],
+            vec!["start_failed"],
+        ),
+        (vec![exited("code=exited, status=203/EXEC")], vec!["fatal"]),
+        (
+            vec![journal("kernel", "Out of memory: Killed process 7 (kubelet)"), exited("code=killed, status=9/KILL")],
+            vec!["killed"],
+        ),
+        (vec![canceled, klog('E', r#""leaderelection lost/stopped""#)], vec![]),
+    ] {
+        let mut harness = Harness::new(&[("envelope", "auto")]);
+        harness.finish(&chunk(&lines));
+        let exits = harness.engine.stats().exits().flat_map(|([_, reason], count)| vec![reason; count as usize]);
+        assert_eq!(Vec::from_iter(exits), want, "{lines:?}");
+    }
 }
 
 fn a_failed_call_counts_once() {

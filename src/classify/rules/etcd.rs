@@ -2,8 +2,11 @@
 
 rules! {
     "etcd-timeout" => Timeout, Cause, Etcd;
-        phrases ["etcdserver: request timed out"]
-        matches ["etcdserver: request timed out, possibly due to previous leader failure"]
+        phrases ["etcdserver: request timed out", "timed out, possibly due to connection lost"]
+        matches [
+            "etcdserver: request timed out, possibly due to previous leader failure",
+            "etcdserver: request timed out, possibly due to connection lost",
+        ]
         misses ["etcdserver: request is too large"]
     "etcd-unavailable" => Unavailable, Cause, Etcd;
         phrases ["etcdserver: leader changed", "etcdserver: no leader", "etcdserver: not leader",

@@ -1,4 +1,4 @@
-//! Who tells of a failure, and in which log.
+//! The component and the log that an entry is counted under.
 //!
 //! One request can show in a trace, a request log, an audit event and etcd's log, and these may pass through
 //! different filters. So each log has series of its own, and a query takes the greatest, never the sum.
@@ -34,21 +34,21 @@ impl LogName {
 }
 
 /// The logs that only one program writes, whatever their stream is called.
-const OWNED: [Witness; 5] = [
-    Witness { log: LogName::Trace, component: Component::API_SERVER },
-    Witness { log: LogName::Requests, component: Component::API_SERVER },
-    Witness { log: LogName::Audit, component: Component::API_SERVER },
-    Witness { log: LogName::EtcdClient, component: Component::API_SERVER },
-    Witness { log: LogName::Etcd, component: Component::ETCD },
+const OWNED: [LogSource; 5] = [
+    LogSource { log: LogName::Trace, component: Component::API_SERVER },
+    LogSource { log: LogName::Requests, component: Component::API_SERVER },
+    LogSource { log: LogName::Audit, component: Component::API_SERVER },
+    LogSource { log: LogName::EtcdClient, component: Component::API_SERVER },
+    LogSource { log: LogName::Etcd, component: Component::ETCD },
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Witness {
+pub struct LogSource {
     pub log: LogName,
     pub component: Component,
 }
 
-impl Witness {
+impl LogSource {
     pub const COUNT: usize = Component::COUNT + OWNED.len();
 
     pub fn of(event: &Event, stream: Component) -> Self {
@@ -61,13 +61,14 @@ impl Witness {
             _ => LogName::Klog,
         };
         OWNED.into_iter().find(|owned| owned.log == log).unwrap_or_else(|| {
-            // k0s has one stream for several programs, and names each line's.
-            let named = Component::all().find(|component| component.label() == event.component);
+            // A journal has one stream for several programs, and names each line's.
+            let name = Some(event.component).filter(|name| !name.is_empty() && *name != stream.label());
+            let named = name.and_then(|name| Component::all().find(|component| component.label() == name));
             Self { log, component: named.unwrap_or(stream) }
         })
     }
 
-    /// In the order of [`Witness::index`].
+    /// In the order of [`LogSource::index`].
     pub fn all() -> impl Iterator<Item = Self> {
         Component::all().map(|component| Self { log: LogName::Klog, component }).chain(OWNED)
     }
