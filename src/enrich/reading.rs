@@ -23,8 +23,8 @@ pub struct Writer<'a> {
     pub program: &'static str,
     /// The journal's name for it, whichever program that is.
     pub unit: &'a str,
-    /// The line before was an entry of its own.
-    pub has_entries: bool,
+    /// Its entries have shown it to be such a program, and the line before was one of them.
+    pub follows_own_entry: bool,
 }
 
 impl Writer<'_> {

@@ -4,7 +4,8 @@ use super::formats::Formats;
 use super::{crash, klog};
 use crate::component::{Component, program_of_unit};
 use crate::enrich::{Dates, Reading, Writer};
-use crate::event::{LogFormat, Time};
+use crate::event::{Event, LogFormat, Time};
+use crate::facts;
 use crate::line::Origin;
 use crate::merge::{Entry, Start};
 use crate::parse::identity::Identity;
@@ -24,8 +25,10 @@ pub struct Log<'a> {
 #[derive(Debug, Default)]
 pub struct History {
     dates: Dates,
-    /// The last entry was one line of klog's or etcd's. One of several lines may be quoting another program's output.
-    has_entries: bool,
+    /// One of them is an entry that only a control plane's programs write.
+    is_control_plane: bool,
+    /// The last had several lines, so it may be quoting another program's output.
+    may_be_quoting: bool,
     /// The program that one of them named as itself.
     program: &'static str,
 }
@@ -33,12 +36,11 @@ pub struct History {
 /// Fills in all the fields that `text`, which is the entry's after the stages, gives. `None` if a line that might have
 /// been an entry is none.
 #[inline]
-pub fn read<'a>(reading: &mut Reading<'a>, entry: &Entry, text: &'a [u8], prefix: &'a str, log: Log) -> Option<()> {
+pub fn read<'a>(reading: &mut Reading<'a>, entry: &Entry, text: &'a [u8], prefix: &'a str, mut log: Log) -> Option<()> {
     let whole = lossy(text, reading.arena);
     let text = if matches!(entry.start, Start::Whole) { whole } else { reading.capped(whole) };
     let identity = if prefix.is_empty() { Identity::default() } else { Identity::of_prefix(prefix) };
     let is_journal = !identity.unit.is_empty();
-    let mut log = log;
     match entry.start {
         Start::Header(header) => {
             let dates = &mut log.history.dates;
@@ -62,9 +64,8 @@ pub fn read<'a>(reading: &mut Reading<'a>, entry: &Entry, text: &'a [u8], prefix
         }
     }
     let event = &mut reading.event;
-    log.history.has_entries = entry.lines == 1
-        && matches!(entry.start, Start::Header(_) | Start::Whole)
-        && matches!(event.format, LogFormat::Klog | LogFormat::Etcd | LogFormat::Plain);
+    log.history.may_be_quoting = entry.lines > 1 || event.continued;
+    log.history.is_control_plane = log.history.is_control_plane || shows_control_plane(event);
     if !prefix.is_empty() && !event.continued {
         event.node = identity.node;
         // k0s names the program of each line that it relays.
@@ -73,6 +74,16 @@ pub fn read<'a>(reading: &mut Reading<'a>, entry: &Entry, text: &'a [u8], prefix
         }
     }
     Some(())
+}
+
+/// Whether only a control plane's programs write such an entry. These include the first ones after a start.
+fn shows_control_plane(event: &Event) -> bool {
+    const START_UP: [&str; 4] =
+        ["Generated self-signed cert", "external host was not specified", "Loaded client CA", "FLAG: --kube-api-qps"];
+    !facts::process(event).component.is_empty()
+        || event.dependency == "etcd"
+        || event.file == "plugins.go" && event.message.contains("admission controller")
+        || START_UP.iter().any(|start| event.message.starts_with(start))
 }
 
 #[inline(never)]
@@ -93,7 +104,8 @@ fn read_headerless<'a>(
             names.into_iter().find(|name| !name.is_empty()).unwrap_or_default()
         }
     };
-    let writer = Writer { program, unit: identity.unit, has_entries: log.history.has_entries };
+    let follows_own_entry = log.history.is_control_plane && !log.history.may_be_quoting;
+    let writer = Writer { program, unit: identity.unit, follows_own_entry };
     log.formats.read_headerless(reading, line, writer)?;
     let event = &mut reading.event;
     if event.format == LogFormat::Logrus {

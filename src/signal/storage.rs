@@ -9,6 +9,13 @@ fn is_bulk_operation(event: &Event) -> bool {
     texts.iter().any(|text| ["range_end:", "compaction:"].iter().any(|field| text.contains(field)))
 }
 
+/// The storage layer's own traces have no verb, but a name such as `List(recursive=true) etcd3` or `cacher list`.
+fn is_on_collection(event: &Event) -> bool {
+    let is_list = |name: &str| name.starts_with("List") || name.starts_with("cacher");
+    matches!(event.request.verb, "list" | "deletecollection" | "watch")
+        || event.trace.is_some_and(|trace| is_list(trace.name))
+}
+
 signals! {
     "etcd-timeout" => EtcdSlow;
         when |e| failed(e, "timeout", "etcd") && !e.message.starts_with("rejected connection") && !has(e, "dial tcp")
@@ -25,7 +32,7 @@ signals! {
                 r#""error":"read tcp 192.0.2.1:2379->192.0.2.9:5000: i/o timeout""#),
         ]
     "storage-wait" => EtcdSlow;
-        when |e| is_stalled(e) && !matches!(e.request.verb, "list" | "deletecollection" | "watch")
+        when |e| is_stalled(e) && !is_on_collection(e)
             && (waited_for(e, Bottleneck::Storage) || is_etcd_server(e) && has(e, "took too long") && !is_bulk_operation(e));
         matches [
             etcd!("warn", "etcdserver/util.go:170", "apply request took too long",

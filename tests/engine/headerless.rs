@@ -66,7 +66,8 @@ fn an_error_that_an_entry_quotes_stays_in_that_entry() {
     ] {
         all_have(&run(AUTO, &text), json!([{"format": null}]));
     }
-    all_have(&records(&[&klog('I', "exit status 1\nstderr:\nError: no such container")]), json!([{}, null]));
+    let quoting = klog('I', "exit status 1\nstderr:\nError: no such container");
+    all_have(&records(&[&klog('I', "Generated self-signed cert"), &quoting]), json!([{}, {}, null]));
 }
 
 #[test]
@@ -86,6 +87,8 @@ fn another_programs_errors_pass_through() {
     ] {
         passes(line);
     }
+    // Many programs use klog.
+    all_have(&records(&[&klog('I', "x"), "Error: odd", "failed to reach the database"]), json!([{}, null, null]));
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn other_loggers_lines_stand_alone_except_in_a_block() {
         "time=1",
         "level=info",
         "Flag --a",
-        "Error: Not Go's",
+        "Error: b",
     ] {
         all_have(&run(&[], &format!("{}\n{foreign}\nstray", klog('I', "x"))), json!([{"message": "x"}, null, null]));
         has(&one(&klog('I', &format!("\"x\" a=<\n{foreign}\n >"))), json!({"kv.a": foreign, "incomplete": null}));

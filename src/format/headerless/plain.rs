@@ -100,7 +100,7 @@ pub fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
         return None;
     }
     let error = line.strip_prefix("Error: ").or_else(|| line.strip_prefix("error: ")).unwrap_or(line);
-    let follows_entries = reading.writer.has_entries && !line.starts_with("fatal error: ");
+    let follows_entries = reading.writer.follows_own_entry && !line.starts_with("fatal error: ");
     // Go's errors start in lower case. Those of other languages and tools often do not.
     let is_like_go = !error.starts_with(char::is_uppercase);
     // `error: ` is how kubectl starts its errors too, and those name the same files.
@@ -125,7 +125,7 @@ fn names_control_plane(text: &str) -> bool {
 }
 
 fn read_http_error<'a>(reading: &mut Reading<'a>, stamp: &str, text: &'a str) -> Option<()> {
-    if !(reading.writer.is_control_plane() || reading.writer.has_entries || names_control_plane(text)) {
+    if !(reading.writer.is_control_plane() || reading.writer.follows_own_entry || names_control_plane(text)) {
         return None;
     }
     reading.set_severity(Severity::Warning);
