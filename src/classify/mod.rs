@@ -53,7 +53,7 @@ pub struct Evidence<'a> {
     rule: Option<&'static Rule>,
     user_rule: Option<usize>,
     /// A word such as "failed" was seen.
-    sounds_failed: bool,
+    has_failure_word: bool,
     /// The status that the words give.
     status: Option<u64>,
     /// It speaks of an API that another server may provide.
@@ -83,10 +83,12 @@ impl<'a> Evidence<'a> {
     /// Takes in one text, up to any stack in it. Of equal ranks, the text that is read last wins.
     #[inline]
     pub fn read(&mut self, text: &'a str, user: &UserRules, arena: &'a Bump) {
-        let (mut mask, mut last_rule_end, mut end) = (None, 0, text.len());
+        let mut mask = None;
+        let mut last_rule_end = 0;
+        let mut end = text.len();
         PHRASES.search(text.as_bytes(), |found, meaning| {
             match meaning {
-                Meaning::Clue(Clue::Failure) if self.sounds_failed || self.is_error || found.start > OPENING => {
+                Meaning::Clue(Clue::Failure) if self.has_failure_word || self.is_error || found.start > OPENING => {
                     return true;
                 }
                 Meaning::Rule(rule) if rule.rank == Rank::Hint && !self.is_error => return true,
@@ -95,17 +97,19 @@ impl<'a> Evidence<'a> {
             let mask = mask.get_or_insert_with(|| Mask::of(text, arena));
             match meaning {
                 Meaning::Clue(Clue::Stack)
-                    if starts_stack(&text.as_bytes()[found.start..]) && stands(text, &found, mask) =>
+                    if starts_stack(&text.as_bytes()[found.start..]) && is_own_phrase(text, &found, mask) =>
                 {
-                    (self.has_stack, end) = (true, found.start);
+                    self.has_stack = true;
+                    end = found.start;
                     return false;
                 }
                 Meaning::Clue(clue) => self.follow(clue, text, &found, mask),
                 // Of phrases that end together, the longest comes first and says most.
-                Meaning::Rule(rule) if stands(text, &found, mask) => {
+                Meaning::Rule(rule) if is_own_phrase(text, &found, mask) => {
                     self.dependency = self.dependency.max(rule.dependency);
                     if self.rule.is_none_or(|best| rule.beats(best, found.end > last_rule_end)) {
-                        (self.rule, last_rule_end) = (Some(rule), found.end);
+                        self.rule = Some(rule);
+                        last_rule_end = found.end;
                     }
                 }
                 Meaning::Rule(_) => {}
@@ -128,8 +132,8 @@ impl<'a> Evidence<'a> {
             {
                 self.calls(dependency);
             }
-            _ if !stands(text, found, mask) => {}
-            Clue::Failure => self.sounds_failed = true,
+            _ if !is_own_phrase(text, found, mask) => {}
+            Clue::Failure => self.has_failure_word = true,
             Clue::Calls(dependency) => self.calls(dependency),
             Clue::Socket => self.dependency = self.dependency.max(clues::socket_owner(after)),
             Clue::Extension => self.is_extension = true,
@@ -172,7 +176,7 @@ impl<'a> Evidence<'a> {
 
     #[inline]
     fn class(&self, status: Option<u64>) -> Option<Class> {
-        let has_failed = self.is_error || self.sounds_failed;
+        let has_failed = self.is_error || self.has_failure_word;
         match (self.rule, status.or(self.status.filter(|_| has_failed)).and_then(Class::of_status)) {
             (Some(rule), _) if rule.class == Class::NoSpace && self.is_inotify => Some(Class::Exhausted),
             (Some(rule), _) if rule.rank >= Rank::Cause => Some(rule.class),
@@ -200,7 +204,7 @@ impl From<Class> for Verdict<'_> {
 }
 
 /// Whether a phrase ends with a whole word, and is the server's own.
-fn stands(text: &str, found: &Range<usize>, mask: &Mask) -> bool {
+fn is_own_phrase(text: &str, found: &Range<usize>, mask: &Mask) -> bool {
     is_whole(text, found) && mask.start_of(found.start).is_none()
 }
 

@@ -36,7 +36,7 @@ pub struct Phrases<T> {
     /// The phrases that share a hash. The first group is empty.
     groups: Vec<Vec<Phrase<T>>>,
     /// For each hash of a long key, of a short one, and of a whole probe, its group. Many phrases start alike, as with
-    /// `failed to`, so one that fills a probe is in the group of that, and its long key only leads there.
+    /// `failed to`, so a phrase of at least a probe's length is grouped by the hash of its whole probe.
     table: Box<[u16; TABLE]>,
 }
 
@@ -71,7 +71,8 @@ impl<T: Copy> Phrases<T> {
     /// Calls `found` with each phrase whose first word starts a word of `text`, in order, until it returns false.
     #[inline]
     pub fn search(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T) -> bool) {
-        let (mut start, mut carry) = (0, 0);
+        let mut start = 0;
+        let mut carry = 0;
         let mut padded: Window;
         while start < text.len() {
             let rest = &text[start..];
@@ -97,7 +98,8 @@ impl<T: Copy> Phrases<T> {
                 }
                 starts &= starts - 1;
             }
-            (start, carry) = (start + STRIDE, in_word >> (STRIDE - 1));
+            start = start + STRIDE;
+            carry = in_word >> (STRIDE - 1);
         }
     }
 

@@ -127,19 +127,19 @@ fn behind_prefix<'a>(
 }
 
 /// Whether what looks like an entry behind a prefix is text inside another entry. It is if that entry can go on,
-/// and the line is indented further than its first was, or the prefix is so slight that it may be prose.
+/// and the line is indented further than its first was, or the prefix may be prose.
 fn is_quoted(feeder: &mut Feeder, line: &Unwrapped, writer: &[u8], prefixes: &Prefixes) -> bool {
     let last = prefixes.last();
     let own = feeder.keys.find(writer, prefixes.key(&last), feeder.merger);
-    let mut is_inside = |cut: &Cut, is_slight: bool| {
+    let mut is_inside = |cut: &Cut, may_be_prose: bool| {
         feeder.keys.find(writer, prefixes.key(cut), feeder.merger).is_some_and(|id| {
             let stream = feeder.merger.stream(id);
-            (is_slight || cut.next - cut.end > stream.gap)
+            (may_be_prose || cut.next - cut.end > stream.gap)
                 && stream.can_continue(cut.moment(line), feeder.emitter.now, &feeder.emitter.config.merge)
         })
     };
     match own {
         Some(_) => is_inside(&last, false),
-        None => prefixes.cuts().iter().any(|cut| is_inside(cut, last.is_slight)),
+        None => prefixes.cuts().iter().any(|cut| is_inside(cut, last.may_be_prose)),
     }
 }

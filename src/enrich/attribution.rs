@@ -1,7 +1,7 @@
 //! Where a trace's time went.
 //!
 //! Printed durations cannot be added: steps overlap nested traces, and a nested trace's duration runs until the
-//! moment of printing. So every item is laid on the trace's timeline, and each moment goes to the strongest claim.
+//! moment of printing. So every item is laid on the trace's timeline, and each moment counts for one part only.
 
 use crate::event::{Bottleneck, Shares, Step, TraceKind, When};
 use crate::text::split;
@@ -12,7 +12,7 @@ const DAY_MS: i64 = 86_400_000;
 /// Times and durations are printed in whole milliseconds, so two that belong together can differ by this much.
 const ROUNDING: f64 = 2.0;
 
-/// From weakest to strongest.
+/// What an item says that its time was spent on. Where items overlap, the later variant counts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Claim {
     /// Somewhere in the storage layer, which may call back into admission.
@@ -162,7 +162,8 @@ fn by_clock<'a>(start: Option<u32>, total: f64, items: &[Step], arena: &'a Bump)
 fn end_to_end<'a>(items: &[Step], arena: &'a Bump) -> Spans<'a> {
     let mut next_at_depth = Vec::with_capacity_in(items.len() + 1, arena);
     let place = |item: &Step| {
-        let (depth, duration) = (item.depth as usize, item.duration_ms.unwrap_or(0.0).max(0.0));
+        let depth = item.depth as usize;
+        let duration = item.duration_ms.unwrap_or(0.0).max(0.0);
         next_at_depth.resize(depth + 1, 0.0);
         let from = if let When::SinceStart(end) = item.when { end - duration } else { next_at_depth[depth] };
         next_at_depth[depth] = from + duration;
@@ -183,7 +184,8 @@ fn trim_nested(items: &[Step], spans: &mut Spans, arena: &Bump) {
                 open.push(nested);
                 break;
             }
-            let (last, (start, printed_end)) = (next - 1, spans[nested]);
+            let last = next - 1;
+            let (start, printed_end) = spans[nested];
             let known_until = if last > nested { spans[last].1 - ROUNDING } else { start + ROUNDING + 1.0 };
             let end = match spans.get(next) {
                 _ if last > nested && ends_span(items[last].name) && printed_end > spans[last].1 + ROUNDING => {
@@ -209,7 +211,9 @@ fn run_together(nested: &Step, sibling: Option<&Step>) -> bool {
 
 fn sweep(edges: &mut [(f64, Claim, i32)], total: f64) -> Shares {
     edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut active, mut time, mut last) = ([0; CLAIMS], [0.0; CLAIMS], 0.0);
+    let mut active = [0; CLAIMS];
+    let mut time = [0.0; CLAIMS];
+    let mut last = 0.0;
     for &(at, claim, change) in &*edges {
         if let Some(strongest) = active.iter().rposition(|count| *count > 0) {
             time[strongest] += at - last;

@@ -283,7 +283,8 @@ mod tests {
         ) {
             let stamp = crate::parse::header::clock(format!("I{minute}:07.000123 ").as_bytes()).unwrap().1;
             let fresh = Calendar::new(TimeZone::get(zone).unwrap());
-            let (mut used, base) = (fresh.clone(), format!("{year}-01-01T00:00Z").parse::<Timestamp>().unwrap().as_second());
+            let mut used = fresh.clone();
+            let base = format!("{year}-01-01T00:00Z").parse::<Timestamp>().unwrap().as_second();
             for (seconds, is_near) in references {
                 let anchor = is_near.then_some(base + seconds);
                 let want = place(&mut fresh.clone(), &stamp, anchor, base + seconds);

@@ -1,6 +1,6 @@
 //! The entries that only repeat a failure which another entry reports.
 //!
-//! A request that times out prints one `timeout.go` line. Around it come the handler's last words, and the server's
+//! A request that times out prints one `timeout.go` line. Around it come the handler's own error, and the server's
 //! failures to write them to a connection that the timeout has taken over.
 
 use crate::event::Event;

@@ -74,10 +74,14 @@ struct Words {
 
 impl Words {
     fn read(&mut self, text: &str, event: &Event) {
-        let (mut start, mut tokens, mut may_be_name) = (0, 0, false);
+        let mut start = 0;
+        let mut tokens = 0;
+        let mut may_be_name = false;
         for end in scan::all(text.as_bytes(), |block| block.within(0, b' ')).chain([text.len()]) {
-            let (token, rest) = (&text[start..end], &text.as_bytes()[start..]);
-            (start, tokens) = (end + 1, tokens + usize::from(!token.is_empty()));
+            let token = &text[start..end];
+            let rest = &text.as_bytes()[start..];
+            start = end + 1;
+            tokens = tokens + usize::from(!token.is_empty());
             if tokens > MAX_TOKENS || token == "goroutine" && starts_stack(rest) {
                 return;
             }
@@ -98,7 +102,8 @@ impl Words {
     fn add(&mut self, word: &str) {
         let hash = xxh3_64(word.as_bytes()).to_le_bytes();
         if self.count < MAX_WORDS && !self.hashes[..self.count].contains(&hash) {
-            (self.hashes[self.count], self.count) = (hash, self.count + 1);
+            self.hashes[self.count] = hash;
+            self.count = self.count + 1;
         }
     }
 }

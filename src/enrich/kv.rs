@@ -26,7 +26,8 @@ impl<'a> Reading<'a> {
             self.event.truncated = true;
             return;
         }
-        let (mut key, mut copy) = (base, 1);
+        let mut key = base;
+        let mut copy = 1;
         while let Some((_, earlier)) = self.kv.iter().find(|(taken, _)| *taken == key) {
             if *earlier == value {
                 return;
@@ -50,7 +51,8 @@ fn clean_key<'a>(key: &'a str, arena: &'a Bump) -> &'a str {
     if !key.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
         return "key";
     }
-    let (mut clean, mut start) = (String::with_capacity_in(key.len(), arena), 0);
+    let mut clean = String::with_capacity_in(key.len(), arena);
+    let mut start = 0;
     for at in scan::all(key.as_bytes(), is_odd).filter(|at| key.is_char_boundary(*at)) {
         clean.push_str(&key[start..at]);
         clean.push('_');

@@ -17,15 +17,24 @@ pub struct Lead {
 
 impl Lead {
     pub fn remember(&mut self, event: &Event) {
-        (self.kind, self.format, self.severity) = (event.kind, event.format, event.severity);
-        (self.time, self.pid, self.line, self.file_length) = (event.time, event.pid, event.line, event.file.len());
+        self.kind = event.kind;
+        self.format = event.format;
+        self.severity = event.severity;
+        self.time = event.time;
+        self.pid = event.pid;
+        self.line = event.line;
+        self.file_length = event.file.len();
         event.source.clone_into(&mut self.source);
     }
 
     pub fn repeat<'a>(&self, event: &mut Event<'a>, arena: &'a Bump) {
-        (event.kind, event.format, event.severity) = (self.kind, self.format, self.severity);
-        (event.time, event.pid, event.line, event.source) =
-            (self.time, self.pid, self.line, arena.alloc_str(&self.source));
+        event.kind = self.kind;
+        event.format = self.format;
+        event.severity = self.severity;
+        event.time = self.time;
+        event.pid = self.pid;
+        event.line = self.line;
+        event.source = arena.alloc_str(&self.source);
         event.file = event.source.get(..self.file_length).unwrap_or_default();
     }
 }

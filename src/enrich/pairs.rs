@@ -51,7 +51,8 @@ impl<'a> Reading<'a> {
 
     /// Reads the pairs that describe an HTTP request, and returns its method.
     fn request_pairs(&mut self, pairs: &[(&'a str, &'a str)], is_request_log: bool) -> Option<Method> {
-        let (mut method, mut url) = (None, None);
+        let mut method = None;
+        let mut url = None;
         for &(key, value) in pairs {
             match key {
                 "verb" | "method" => method = method.or(Method::parse(value)),
@@ -65,7 +66,8 @@ impl<'a> Reading<'a> {
             .filter(|uri| uri.len() == url.len() || is_served_by_kubernetes(uri))?;
         let request =
             if key == "path" { Request::from_path(method, uri) } else { Request::from_uri(method, uri, self.arena) };
-        (self.event.url, self.event.request) = (uri, request);
+        self.event.url = uri;
+        self.event.request = request;
         self.evidence.is_client |= uri.len() < url.len() && !request.resource.is_empty();
         let status = value_of(pairs, if is_request_log { "resp" } else { "status" });
         self.event.status =

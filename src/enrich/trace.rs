@@ -15,11 +15,14 @@ impl<'a> Reading<'a> {
         let trace = trace::parse(text, id, has_head, self.arena);
         let steps = trace.items.into_bump_slice_mut();
         let mut found = Trace { id: Some(id), slowest_step: slowest(steps), ..Trace::default() };
-        (self.event.kind, self.event.latency_ms) = (Kind::Trace, trace.total);
+        self.event.kind = Kind::Trace;
+        self.event.latency_ms = trace.total;
         self.needs_text |= trace.has_leftover;
         if let Some(head) = &trace.head {
             let kind = kind_of(head.name);
-            (self.event.message, found.name, found.kind) = (head.name, head.name, Some(kind));
+            self.event.message = head.name;
+            found.name = head.name;
+            found.kind = Some(kind);
             found.shares =
                 trace.total.map(|total| attribution::shares(head.name, head.start, total, steps, self.arena));
             match kind {
@@ -46,7 +49,8 @@ impl<'a> Reading<'a> {
 
     fn request_fields(&mut self, head: &Head<'a>) {
         let (operation, path) = cut(head.name, b' ').unwrap_or((head.name, ""));
-        let (mut method, mut named) = (Method::parse(operation), Request::default());
+        let mut method = Method::parse(operation);
+        let mut named = Request::default();
         if let Some(usual) = trace_fields::Usual::of(head.fields) {
             self.kv = bumpalo::collections::Vec::with_capacity_in(4, self.arena);
             usual.for_each(|key, value| self.request_field(key, value, &mut method, &mut named));

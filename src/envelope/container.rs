@@ -29,7 +29,10 @@ pub fn docker<'a>(line: &mut Unwrapped<'a>, clock: &mut Clock, arena: &'a Bump) 
     if !line.text.starts_with(br#"{"log":"#) {
         return None;
     }
-    let (mut text, mut stream, mut time, mut attributes) = (None, None, None, "");
+    let mut text = None;
+    let mut stream = None;
+    let mut time = None;
+    let mut attributes = "";
     json::object(lossy(line.text, arena), arena, |key, value| {
         match key {
             "log" => text = Some(value.string()?),
@@ -43,7 +46,9 @@ pub fn docker<'a>(line: &mut Unwrapped<'a>, clock: &mut Clock, arena: &'a Bump) 
         }
         Some(())
     })?;
-    let (text, stream, time) = (text?.as_bytes(), stream?, time?);
+    let text = text?.as_bytes();
+    let stream = stream?;
+    let time = time?;
     let instant = Rfc3339 { length: time.len(), ..clock.rfc3339(time.as_bytes())? };
     let wrapper = concat(&[time, " ", stream, " ", attributes], arena).as_bytes();
     set(line, wrapper, instant, stream.as_bytes(), (text, !text.ends_with(b"\n")))
@@ -60,9 +65,13 @@ fn set<'a>(
     event_seconds(time.seconds)?;
     let frame = &mut line.frame;
     frame.wrapper_lengths = [time.length.try_into().ok()?, stream.len().try_into().ok()?];
-    (frame.wrapper, frame.wrapper_nanos, frame.seconds, frame.offset) =
-        (wrapper, time.nanos, time.seconds, Some(time.offset));
-    (line.text, line.original, line.is_partial) = (trim(text), text, is_partial);
+    frame.wrapper = wrapper;
+    frame.wrapper_nanos = time.nanos;
+    frame.seconds = time.seconds;
+    frame.offset = Some(time.offset);
+    line.text = trim(text);
+    line.original = text;
+    line.is_partial = is_partial;
     Some(stream)
 }
 

@@ -31,7 +31,8 @@ pub fn read<'a>(line: &'a [u8], arena: &'a Bump) -> Option<Wrapped<'a>> {
     }
     let (before, rest) = split(lossy(line, arena), " msg=").filter(|(before, _)| before.is_ascii())?;
     let (text, pairs) = if rest.starts_with('"') { quote::quoted(rest, arena)? } else { cut(rest, b' ')? };
-    let (mut component, mut stream) = (None, "");
+    let mut component = None;
+    let mut stream = "";
     for pair in pairs.split_ascii_whitespace() {
         match cut(pair, b'=')? {
             ("component", name) => component = Some(name),

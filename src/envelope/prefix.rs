@@ -40,7 +40,7 @@ pub struct Cut {
     /// A time, a host and a unit with a colon: nothing but a journal or syslog writes that.
     pub is_journal: bool,
     /// It has no time and no name, only plain words or punctuation. A message's own lines start like that too.
-    pub is_slight: bool,
+    pub may_be_prose: bool,
 }
 
 impl Cut {
@@ -79,7 +79,7 @@ enum Word {
     Punctuation,
 }
 
-/// The readings of one line's start. Its buffers serve line after line.
+/// The places where one line's prefix could end. Its buffers serve line after line.
 #[derive(Debug, Default)]
 pub struct Prefixes {
     /// The first is the line's start, and there always is one.
@@ -122,7 +122,7 @@ impl Prefixes {
             let identity = || Identity::of_prefix(str::from_utf8(&line[..cut.end]).unwrap_or_default());
             let is_error = text.starts_with(b"Error: ");
             match kind {
-                LineKind::Headerless { may_continue: false } if !cut.is_slight && !is_error => Some((cut, kind)),
+                LineKind::Headerless { may_continue: false } if !cut.may_be_prose && !is_error => Some((cut, kind)),
                 LineKind::Headerless { .. } if !identity().program.is_empty() => Some((cut, kind)),
                 // `kubectl logs --timestamps`.
                 LineKind::Headerless { .. } if cut.time.is_some() && self.key(&cut) == b"0 " => Some((cut, kind)),
@@ -138,9 +138,11 @@ impl Prefixes {
     pub fn read(&mut self, line: &[u8], formats: Formats, clock: &mut Clock) {
         self.key.clear();
         self.cuts.clear();
-        let mut cut = Cut { next: blank(line), is_slight: true, ..Cut::default() };
+        let mut cut = Cut { next: blank(line), may_be_prose: true, ..Cut::default() };
         // The last two words, the later first.
-        let (mut before, mut is_closed, mut has_container) = ([None; 2], false, false);
+        let mut before = [None; 2];
+        let mut is_closed = false;
+        let mut has_container = false;
         loop {
             self.cuts.push(cut);
             let rest = &line[cut.next..];
@@ -172,11 +174,14 @@ impl Prefixes {
                 self.key.extend_from_slice(without_line_number(text));
                 self.key.push(b' ');
             }
-            cut.is_slight &= word == Word::Punctuation || word == Word::Plain && (before[0].is_none() || is_container);
+            cut.may_be_prose &=
+                word == Word::Punctuation || word == Word::Plain && (before[0].is_none() || is_container);
             cut.is_journal = is_unit && cut.time_of_day.or(cut.time.map(|_| 0)).is_some() && !cut.is_journal;
-            (cut.end, cut.key_end) = (cut.next + text.len(), self.key.len());
+            cut.end = cut.next + text.len();
+            cut.key_end = self.key.len();
             cut.next = cut.end + blank(&line[cut.end..]);
-            (before, is_closed) = ([Some(word), before[0]], word != Word::Time && text.last().is_some_and(is_closer));
+            before = [Some(word), before[0]];
+            is_closed = word != Word::Time && text.last().is_some_and(is_closer);
         }
     }
 }

@@ -59,7 +59,8 @@ fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
         return None;
     }
     let has_failed = event.stage == "Panic" || event.status >= Some(500);
-    (event.kind, reading.needs_text) = (Kind::Audit, true);
+    event.kind = Kind::Audit;
+    reading.needs_text = true;
     event.severity = Some(if has_failed { Severity::Error } else { Severity::Info });
     if let (Some(start), Some(end)) = (details.received, event.time)
         && is_last
@@ -84,7 +85,8 @@ fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
         }
     }
     if !details.failed_open.is_empty() && reading.event.webhook.is_empty() {
-        (reading.event.webhook, reading.event.fail_open) = (details.failed_open, Some(true));
+        reading.event.webhook = details.failed_open;
+        reading.event.fail_open = Some(true);
     }
     Some(())
 }

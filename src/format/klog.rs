@@ -12,10 +12,13 @@ use crate::text::without_blank_lines;
 #[inline]
 pub fn read<'a>(reading: &mut Reading<'a>, header: &Header, text: &'a str, trace_id: Option<u64>) -> Option<i64> {
     reading.set_severity(header.severity);
-    let (event, message) = (&mut reading.event, without_blank_lines(&text[header.length.into()..]));
+    let event = &mut reading.event;
+    let message = without_blank_lines(&text[header.length.into()..]);
     event.source = &text[header.file.into()..header.bracket.into()];
     event.file = &event.source[..(header.colon - header.file).into()];
-    (event.pid, event.line, event.message) = (Some(header.pid), Some(header.line), message);
+    event.pid = Some(header.pid);
+    event.line = Some(header.line);
+    event.message = message;
     let mut date = None;
     if let Some(id) = trace_id {
         date = reading.trace(message, id, true);
@@ -34,9 +37,12 @@ pub fn read<'a>(reading: &mut Reading<'a>, header: &Header, text: &'a str, trace
 fn read_printf<'a>(reading: &mut Reading<'a>, message: &'a str) {
     if let Some(log) = request_log::parse(message) {
         let event = &mut reading.event;
-        (event.url, event.request) = (log.uri, Request::from_uri(log.method, log.uri, reading.arena));
-        (event.user_agent, event.client) = (log.user_agent, request::host(log.client));
-        (event.status, reading.needs_text) = (log.status.and_then(pairs::http_status), log.has_stack);
+        event.url = log.uri;
+        event.request = Request::from_uri(log.method, log.uri, reading.arena);
+        event.user_agent = log.user_agent;
+        event.client = request::host(log.client);
+        event.status = log.status.and_then(pairs::http_status);
+        reading.needs_text = log.has_stack;
         reading.request_log_latency(Some(log.latency).filter(|_| !log.is_hijacked));
         reading.prose(log.output);
     } else if request_log::is_pairs(message) {

@@ -30,7 +30,10 @@ pub fn has_caller(line: &[u8]) -> bool {
 }
 
 fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
-    let (mut millis, mut caller, mut message, mut has_verbosity) = (None, None, None, false);
+    let mut millis = None;
+    let mut caller = None;
+    let mut message = None;
+    let mut has_verbosity = false;
     let mut pairs = Vec::with_capacity_in(12, reading.arena);
     json::object(line, reading.arena, |key, value| {
         match key {

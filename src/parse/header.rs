@@ -33,7 +33,8 @@ impl Stamp {
 #[inline]
 pub fn clock(text: &[u8]) -> Option<(Severity, Stamp)> {
     const BY_LETTER: [Option<Severity>; 256] = {
-        let (mut table, mut index) = ([None; 256], 0);
+        let mut table = [None; 256];
+        let mut index = 0;
         while index < Severity::ALL.len() {
             table[b"IWEF"[index] as usize] = Some(Severity::ALL[index]);
             index += 1;

@@ -31,7 +31,8 @@ impl<'a> Identity<'a> {
 
     /// A unit is a word with a colon after it. It has a process id, or comes after a time and a host.
     fn of_journal(prefix: &'a str) -> Option<Self> {
-        let (mut before_last, mut last) = ("", "");
+        let mut before_last = "";
+        let mut last = "";
         for word in prefix.split_ascii_whitespace() {
             if let Some(name) = word.strip_suffix(':').filter(|name| name.starts_with(char::is_alphabetic)) {
                 let (unit, has_pid) = match cut(name, b'[') {

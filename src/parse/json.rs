@@ -38,7 +38,8 @@ pub fn reference<'a>(value: &'a str, arena: &'a Bump) -> Option<&'a str> {
     if !value.starts_with(r#"{"name"#) {
         return None;
     }
-    let (mut name, mut namespace) = (None, "");
+    let mut name = None;
+    let mut namespace = "";
     object(value, arena, |key, value| match key {
         "name" => value.string().map(|text| name = Some(text)),
         "namespace" => value.string().map(|text| namespace = text),
@@ -140,14 +141,16 @@ impl<'a> Cursor<'a> {
     /// Passes over a value that is at most 128 levels deep. It does not recurse.
     pub fn skip(&mut self) -> Option<()> {
         // One bit for each open container, set for an object.
-        let (mut kinds, mut depth) = (0u128, 0);
+        let mut kinds = 0u128;
+        let mut depth = 0;
         loop {
             match self.peek()? {
                 b'"' => drop(self.encoded_string()?),
                 open @ (b'{' | b'[') => {
                     self.at += 1;
                     if !self.take(if open == b'{' { b'}' } else { b']' }) {
-                        (kinds, depth) = (kinds << 1 | u128::from(open == b'{'), depth + 1);
+                        kinds = kinds << 1 | u128::from(open == b'{');
+                        depth = depth + 1;
                         (depth <= u128::BITS).then(|| self.before_value(open == b'{'))??;
                         continue;
                     }
@@ -156,7 +159,8 @@ impl<'a> Cursor<'a> {
             }
             while depth > 0 && !self.take(b',') {
                 self.take(if kinds & 1 == 1 { b'}' } else { b']' }).then_some(())?;
-                (kinds, depth) = (kinds >> 1, depth - 1);
+                kinds = kinds >> 1;
+                depth = depth - 1;
             }
             if depth == 0 {
                 return Some(());
@@ -174,7 +178,8 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn encoded_string(&mut self) -> Option<(&'a str, bool)> {
         self.take(b'"').then_some(())?;
-        let (bytes, start) = (self.text.as_bytes(), self.at);
+        let bytes = self.text.as_bytes();
+        let start = self.at;
         let (end, has_escapes) = match bytes[start..].first_chunk().map(|block| string_stops(Block::new(block))) {
             Some(stops @ 1..) if bytes[start + stops.trailing_zeros() as usize] == b'"' => {
                 (start + stops.trailing_zeros() as usize, false)

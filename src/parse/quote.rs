@@ -37,7 +37,8 @@ pub fn quoted<'a>(text: &'a str, arena: &'a Bump) -> Option<(&'a str, &'a str)> 
 
 /// Decodes a string's content. An escape that means nothing is kept as it was written.
 pub fn unescape<'a>(content: &'a str, arena: &'a Bump) -> &'a str {
-    let (bytes, mut start) = (content.as_bytes(), 0);
+    let bytes = content.as_bytes();
+    let mut start = 0;
     let mut backslashes = scan::all(bytes, |block| block.equals(b'\\')).peekable();
     if backslashes.peek().is_none() {
         return content;

@@ -109,11 +109,15 @@ impl<'a> Request<'a> {
         let end = bytes.iter().rposition(|byte| *byte != b'/')? + 1;
         let path = &path[run(bytes, |byte| byte == b'/')..end];
         // No part after these can matter.
-        let (mut parts, mut count, mut start) = ([""; 9], 0, 0);
+        let mut parts = [""; 9];
+        let mut count = 0;
+        let mut start = 0;
         let mut slashes = scan::all(path.as_bytes(), |block| block.equals(b'/'));
         while count < parts.len() && start <= path.len() {
             let slash = slashes.next().unwrap_or(path.len());
-            (parts[count], count, start) = (&path[start..slash], count + 1, slash + 1);
+            parts[count] = &path[start..slash];
+            count = count + 1;
+            start = slash + 1;
         }
         let mut parts = parts[..count].iter().copied();
         let mut next = || parts.next();
@@ -125,7 +129,8 @@ impl<'a> Request<'a> {
         self.api_version = next()?;
         let mut first = next()?;
         if matches!(first, "watch" | "proxy") {
-            (self.verb, first) = (first, next()?);
+            self.verb = first;
+            first = next()?;
         }
         let mut parts = (first, next(), next());
         if let ("namespaces", Some(namespace), below) = parts {
@@ -134,7 +139,8 @@ impl<'a> Request<'a> {
                 parts = (resource, next(), next());
             }
         }
-        (self.resource, self.name) = (parts.0, parts.1.unwrap_or(""));
+        self.resource = parts.0;
+        self.name = parts.1.unwrap_or("");
         if self.verb != "proxy" {
             self.subresource = parts.2.unwrap_or("");
         }

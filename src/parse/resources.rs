@@ -28,7 +28,7 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 const RESOURCE: &str = "resource.k8s.io";
 const STORAGE: &str = "storage.k8s.io";
 
-/// Kinds, and the abbreviations that components use as keys, in the order of the alphabet.
+/// Kinds, and the abbreviations that components use as keys, in alphabetical order.
 static RESOURCES: &[Resource] = &[
     cluster("apiservice", "apiservices", "apiregistration.k8s.io"),
     cluster("certificatesigningrequest", "certificatesigningrequests", "certificates.k8s.io"),
@@ -99,7 +99,8 @@ impl Resource {
     pub fn of_kind(kind: &str) -> Option<&'static Self> {
         /// For each first letter, a bit for each length that a kind has.
         static LENGTHS: [u64; 32] = {
-            let (mut lengths, mut index) = ([0; 32], 0);
+            let mut lengths = [0; 32];
+            let mut index = 0;
             while index < RESOURCES.len() {
                 let kind = RESOURCES[index].kind.as_bytes();
                 lengths[kind[0] as usize % 32] |= 1 << kind.len();

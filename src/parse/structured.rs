@@ -79,7 +79,8 @@ impl<'a> Iterator for Pairs<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         let text = self.rest.strip_prefix(' ')?;
         let length = scan::first(text.as_bytes(), 0, |block| block.equals(b'=') | block.equals(b'\n'))?;
-        let (key, text) = (&text[..length], text[length..].strip_prefix('=').filter(|_| length <= MAX_KEY)?);
+        let key = &text[..length];
+        let text = text[length..].strip_prefix('=').filter(|_| length <= MAX_KEY)?;
         let (value, rest) = match text.as_bytes() {
             [b'"', ..] => {
                 quote::quoted(text, self.arena).unwrap_or_else(|| (quote::unescape(&text[1..], self.arena), ""))
@@ -144,7 +145,8 @@ fn collapsed_block(text: &str) -> (&str, &str) {
 /// A number, `%+v` or JSON has no delimiter: it runs to the next ` key=` outside brackets.
 fn bare_length(text: &str) -> usize {
     let bytes = text.as_bytes();
-    let (mut at, mut depth) = (0, 0usize);
+    let mut at = 0;
+    let mut depth = 0usize;
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'\n' => break,

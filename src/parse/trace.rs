@@ -103,10 +103,13 @@ pub fn is_end_body(body: &[u8]) -> bool {
 pub fn parse<'a>(text: &'a str, id: u64, has_head: bool, arena: &'a Bump) -> Printed<'a> {
     let items = Vec::with_capacity_in(4, arena);
     let mut trace = Printed { head: None, total: None, items, has_leftover: false };
-    let (bytes, own_mark) = (text.as_bytes(), mark_of(id, text, has_head, arena));
+    let bytes = text.as_bytes();
+    let own_mark = mark_of(id, text, has_head, arena);
     let is_own = |at: usize| bytes.get(at..at + own_mark.len()).is_some_and(|found| is_equal(found, own_mark));
     let mut newlines = memchr_iter(b'\n', bytes);
-    let (mut start, mut depth, mut is_old) = (0, 0, false);
+    let mut start = 0;
+    let mut depth = 0;
+    let mut is_old = false;
     while start <= text.len() {
         let end = loop {
             match newlines.next() {
@@ -156,14 +159,17 @@ impl<'a> Printed<'a> {
                 head.start = stamp.get(12..).and_then(timestamp::time_of_day);
                 head.fields = before[..start].trim_ascii();
             } else if let Some((fields, stamp)) = rsplit(before, "(started: ") {
-                (head.date, head.fields, is_old) = (timestamp::iso_date(stamp.as_bytes()), fields.trim_ascii(), true);
+                head.date = timestamp::iso_date(stamp.as_bytes());
+                head.fields = fields.trim_ascii();
+                is_old = true;
             } else {
                 head.fields = before.trim_ascii();
             }
             self.total = duration::millis(total).filter(|total| *total >= 0.0);
             self.has_leftover |= !after.is_empty();
         } else {
-            (head.fields, self.has_leftover) = (rest.trim_ascii(), true);
+            head.fields = rest.trim_ascii();
+            self.has_leftover = true;
         }
         self.head = Some(head);
         is_old
@@ -203,8 +209,10 @@ impl<'a> Printed<'a> {
     fn read_old_step(&mut self, text: &'a str, is_old: bool, arena: &'a Bump) -> Option<()> {
         let (since_start, rest) = cut(text.strip_prefix('[')?, b']')?;
         let (own, text) = cut(rest.strip_prefix(" [")?, b']')?;
-        let (is_same, since_start) = (is_equal(own.as_bytes(), since_start.as_bytes()), duration::millis(since_start)?);
-        let (own, text) = (if is_same { since_start } else { duration::millis(own)? }, text.trim_ascii());
+        let is_same = is_equal(own.as_bytes(), since_start.as_bytes());
+        let since_start = duration::millis(since_start)?;
+        let own = if is_same { since_start } else { duration::millis(own)? };
+        let text = text.trim_ascii();
         if text == "END" && !is_old {
             // The head has the total cut to whole milliseconds.
             self.total = Some(since_start).filter(|total| *total >= 0.0);
@@ -238,7 +246,8 @@ fn split_error<'a>(fields: &'a str, arena: &'a Bump) -> (&'a str, &'a str) {
     if fields.is_empty() {
         return ("", "");
     }
-    let (mut commas, mut at) = (scan::all(fields.as_bytes(), |block| block.equals(b',')), 0);
+    let mut commas = scan::all(fields.as_bytes(), |block| block.equals(b','));
+    let mut at = 0;
     loop {
         if let Some(rest) = fields[at..].strip_prefix("err:").or_else(|| fields[at..].strip_prefix("error:")) {
             let (error, after) = rest.split_at(error_length(rest));

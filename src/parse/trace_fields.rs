@@ -1,7 +1,7 @@
 //! A trace's fields: `key:value` joined by commas, with no quoting.
 //!
 //! Clients choose `accept`, `url`, `name` and `user-agent`, and can write `,verb:DELETE` in them. So a request's
-//! fields are read by their fixed order, and a run of fields that occurs twice is believed in neither place.
+//! fields are read by their fixed order, and a run of fields that occurs twice is trusted in neither place.
 //!
 //! ```text
 //! 1.18  url user-agent client
@@ -55,8 +55,10 @@ macro_rules! for_each {
 impl<'a> Usual<'a> {
     #[inline(never)]
     pub fn of(text: &'a str) -> Option<Self> {
-        let (bytes, mut values) = (text.as_bytes(), [""; KEYS.len()]);
-        let (mut commas, mut start) = (scan::all(bytes, |block| block.equals(b',')), 0);
+        let bytes = text.as_bytes();
+        let mut values = [""; KEYS.len()];
+        let mut commas = scan::all(bytes, |block| block.equals(b','));
+        let mut start = 0;
         let mut is_newest = true;
         for_each!(index in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13] {
             let key = KEYS[index];
@@ -67,7 +69,8 @@ impl<'a> Usual<'a> {
                 while matches!(key, "accept" | "user-agent") && end < bytes.len() && !could_be_next(&bytes[end + 1..]) {
                     end = commas.next().unwrap_or(bytes.len());
                 }
-                (values[index], start) = (&text[start + key.len() + 1..end], end + 1);
+                values[index] = &text[start + key.len() + 1..end];
+                start = end + 1;
             }
         });
         (start > bytes.len()).then_some(Self(values))
@@ -104,9 +107,9 @@ pub fn of_request<'a>(text: &'a str, arena: &'a Bump) -> Option<Fields<'a>> {
         Order::Ambiguous => return None,
         Order::Known(ranges) => keep(&mut marks, |at| ranges.iter().any(|range| range.contains(&at))),
         Order::Unknown => {
-            // An order of the future: everything from the user agent to the last field is the user agent's.
-            let (agent, last) =
-                (position(&marks, "user-agent", 0).unwrap_or(marks.len()), marks.len().saturating_sub(1));
+            // An order that is not known: everything from the user agent to the last field is the user agent's.
+            let agent = position(&marks, "user-agent", 0).unwrap_or(marks.len());
+            let last = marks.len().saturating_sub(1);
             keep(&mut marks, |at| at <= agent || at == last);
         }
     }
@@ -196,7 +199,8 @@ fn keep(marks: &mut Vec<Mark>, test: impl Fn(usize) -> bool) {
 fn marks<'a>(text: &'a str, arena: &'a Bump) -> Vec<'a, Mark<'a>> {
     let mut marks = Vec::<Mark>::with_capacity_in(16, arena);
     let bytes = text.as_bytes();
-    let (mut commas, mut start) = (scan::all(bytes, |block| block.equals(b',')), 0);
+    let mut commas = scan::all(bytes, |block| block.equals(b','));
+    let mut start = 0;
     loop {
         if let Some(length) = key_length(&bytes[start..]) {
             marks.push(Mark { key: &text[start..start + length], start, is_plain: true });

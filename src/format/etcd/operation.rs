@@ -11,7 +11,8 @@ pub fn read_request<'a>(event: &mut Event<'a>, text: &'a str) {
     let Some((_, key)) = split(text, "key:\"") else { return };
     let Some((key, rest)) = quote::closing(key.as_bytes()).map(|end| key.split_at(end)) else { return };
     let has = |field| split(rest, field).is_some();
-    let (is_range, is_nested) = (has("range_end:\""), !text.starts_with("key:"));
+    let is_range = has("range_end:\"");
+    let is_nested = !text.starts_with("key:");
     let verb = match () {
         () if is_nested && has("request_delete_range") => "delete",
         // A patch looks the same.
@@ -33,7 +34,8 @@ pub fn read_request<'a>(event: &mut Event<'a>, text: &'a str) {
 
 /// Reads `range_response_count:46 size:36011393`.
 pub fn read_response(event: &mut Event, text: &str) {
-    (event.response_count, event.response_bytes) = (count_after(text, "response_count:"), count_after(text, "size:"));
+    event.response_count = count_after(text, "response_count:");
+    event.response_bytes = count_after(text, "size:");
 }
 
 /// Reads a trace's `{range_begin:/registry/pods/; range_end:/registry/pods0; response_count:46; }`.
@@ -54,8 +56,8 @@ pub fn read_detail<'a>(event: &mut Event<'a>, operation: &str, text: &'a str) {
         };
         set_object(event, verb, key, is_range);
     }
-    (event.response_count, event.request_bytes) =
-        (count_after(text, "response_count:"), count_after(text, "req_size:"));
+    event.response_count = count_after(text, "response_count:");
+    event.request_bytes = count_after(text, "req_size:");
 }
 
 fn set_object<'a>(event: &mut Event<'a>, verb: &'a str, key: &'a str, is_range: bool) {

@@ -119,7 +119,8 @@ fn read_pair<'a>(reading: &mut Reading<'a>, parts: &mut Parts<'a>, key: &'a str,
             Some(())
         });
     }
-    let (text, event) = (value.text()?, &mut reading.event);
+    let text = value.text()?;
+    let event = &mut reading.event;
     // A count that does not apply is written as -1.
     let count = || number(text.as_bytes());
     match key {
@@ -170,7 +171,8 @@ fn finish<'a>(reading: &mut Reading<'a>, mut parts: Parts<'a>) -> Option<()> {
     let message = reading.capped(parts.message?);
     reading.event.message = message;
     if let Some((id, operation)) = message.strip_prefix("trace[").and_then(|rest| split(rest, "] ")) {
-        (parts.trace_id, parts.operation) = (id, operation);
+        parts.trace_id = id;
+        parts.operation = operation;
     }
     let is_trace = !parts.trace_id.is_empty() && message.starts_with("trace");
     // Other durations, such as a compaction's, are no sign of slowness.
@@ -185,7 +187,8 @@ fn finish<'a>(reading: &mut Reading<'a>, mut parts: Parts<'a>) -> Option<()> {
     if parts.logger == "raft" || parts.caller.starts_with("raft/") {
         reading.event.member = raft_member(message);
     }
-    let (error, is_corrupt) = (reading.capped(parts.error), parts.is_corrupt);
+    let error = reading.capped(parts.error);
+    let is_corrupt = parts.is_corrupt;
     if is_trace {
         read_trace(reading, parts);
     } else {
@@ -200,7 +203,8 @@ fn finish<'a>(reading: &mut Reading<'a>, mut parts: Parts<'a>) -> Option<()> {
 }
 
 fn read_trace<'a>(reading: &mut Reading<'a>, parts: Parts<'a>) {
-    let (event, steps) = (&mut reading.event, parts.steps.into_bump_slice_mut());
+    let event = &mut reading.event;
+    let steps = parts.steps.into_bump_slice_mut();
     // Steps are printed in order, though the short ones are left out.
     let mut end = 0.0;
     for step in steps.iter_mut() {
@@ -208,9 +212,11 @@ fn read_trace<'a>(reading: &mut Reading<'a>, parts: Parts<'a>) {
         end += step.duration_ms.unwrap_or(0.0).max(0.0);
         step.span = Some((start, end));
     }
-    (event.kind, event.message) = (Kind::Trace, parts.operation);
+    event.kind = Kind::Trace;
+    event.message = parts.operation;
     operation::read_detail(event, parts.operation, parts.detail);
-    let (id, kind) = (number(parts.trace_id.as_bytes()), Some(TraceKind::Storage));
+    let id = number(parts.trace_id.as_bytes());
+    let kind = Some(TraceKind::Storage);
     let trace = Trace { id, name: parts.operation, kind, shares: None, slowest_step: slowest(steps), steps };
     event.trace = Some(reading.arena.alloc(trace));
 }
