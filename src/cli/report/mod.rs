@@ -1,63 +1,70 @@
-//! `klog-filter report`: tallies the events of all inputs, sums them up, and prints the summary in one of three forms.
+//! `klog-filter report`: collects the events of all inputs, sums them up, and prints the summary in one of three forms.
 
 mod collect;
-mod incidents;
+mod opening;
 mod page;
 mod patterns;
+mod seen;
 mod stalls;
 mod summary;
 mod tally;
 mod text;
-mod time;
 mod words;
 
-use super::args::ReportArguments;
-use super::consumer::Need;
-use super::failure::Failure;
-use super::json;
-use super::reader::Reader;
-use super::select::Selection;
-use collect::Collector;
+use crate::cli::args::ReportArguments;
+use crate::cli::consumer::Need;
+use crate::cli::failure::Failure;
+use crate::cli::json;
+use crate::cli::reader::Reader;
+use crate::cli::select::Selection;
+use collect::Collected;
+use klog_filter::Config;
+use klog_filter::incident::Evidence;
 use patterns::Baseline;
+use seen::Observer;
 use std::io::{self, BufWriter, Write};
-use std::sync::{Mutex, PoisonError};
+use summary::Inputs;
 use tally::Tally;
 
 pub fn run(arguments: &ReportArguments) -> Result<(), Failure> {
     let config = arguments.source.config()?;
     let selection = Selection::for_config(&arguments.filters, &config)?;
     let rows = arguments.top.unwrap_or(if arguments.json || arguments.html { 20 } else { 5 }).into();
-    let mut baseline = None;
-    if !arguments.baseline.is_empty() {
-        let mut reader = Reader::new(&arguments.baseline, config.clone());
-        let tally = read(&mut reader, &selection.at_any_time(), Tally::new(0, false))?;
-        reader.finish(false)?;
-        baseline = Some(
-            Baseline::of(&tally)
-                .ok_or_else(|| Failure::Options("the --baseline has no entries to compare with".into()))?,
-        );
-    }
+    let baseline = baseline(arguments, config, &selection)?;
     let mut reader = Reader::open(&arguments.source, &selection, Need::Report)?;
-    let tally = read(&mut reader, &selection, Tally::new(rows, arguments.html))?;
-    let survey = reader.survey().clone();
+    let mut page = page::Tally::default();
+    let observer = arguments.html.then_some(&mut page as &mut dyn Observer);
+    let (tally, evidence) = read(&mut reader, Collected::new(&selection, Tally::new(rows, arguments.html), observer))?;
+    let inputs = Inputs { files: reader.survey().clone(), filters: selection.describe().to_vec(), baseline };
     let outcome = reader.finish(false);
-    if matches!(outcome, Err(Failure::Input)) && tally.records == 0 {
+    if matches!(outcome, Err(Failure::Input)) && tally.totals.records == 0 {
         return outcome;
     }
-    let summary = summary::of(&tally, survey, baseline.as_ref());
+    let summary = summary::of(tally, evidence, inputs);
     let out = &mut BufWriter::new(io::stdout().lock());
     match () {
         () if arguments.json => json::write_pretty(&summary, out)?,
-        () if arguments.html => out.write_all(page::render(&summary, &tally)?.as_bytes())?,
+        () if arguments.html => out.write_all(page::render(&summary, &page)?.as_bytes())?,
         () => out.write_all(text::screen(&summary).as_bytes())?,
     }
     out.flush()?;
     outcome
 }
 
-fn read(reader: &mut Reader, selection: &Selection, tally: Tally) -> Result<Tally, Failure> {
-    let tally = Mutex::new(tally);
+fn baseline(arguments: &ReportArguments, config: Config, selection: &Selection) -> Result<Option<Baseline>, Failure> {
+    if arguments.baseline.is_empty() {
+        return Ok(None);
+    }
+    let mut reader = Reader::new(&arguments.baseline, config);
+    let (tally, _) = read(&mut reader, Collected::new(&selection.at_any_time(), Tally::new(0, false), None))?;
+    reader.finish(false)?;
+    Baseline::of(&tally)
+        .map(Some)
+        .ok_or_else(|| Failure::Options("the --baseline has no entries to compare with".into()))
+}
+
+fn read(reader: &mut Reader, collected: Collected) -> Result<(Tally, Evidence), Failure> {
     reader.show_progress(true);
-    reader.read_in_parallel(|| Collector::new(&tally, selection))?;
-    Ok(tally.into_inner().unwrap_or_else(PoisonError::into_inner))
+    reader.read_in_parallel(|| collected.collector())?;
+    Ok(collected.finish())
 }

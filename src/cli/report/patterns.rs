@@ -1,7 +1,7 @@
 //! Entries by fingerprint: the loudest, and those that are new or louder than in an earlier log.
 
 use super::tally::Tally;
-use super::time::Millis;
+use klog_filter::facts::Millis;
 use serde::Serialize;
 use std::collections::HashMap;
 
@@ -37,8 +37,8 @@ pub struct Change {
     pub pattern: Pattern,
 }
 
-/// All of them, the most frequent first.
-pub fn all(tally: &Tally) -> Vec<Pattern> {
+/// All of them, the most frequent first. `sole_component` is the program of the entries that name none.
+pub fn all(tally: &Tally, sole_component: &str) -> Vec<Pattern> {
     let rows = tally.patterns.ranked().into_iter().map(|(key, count, pattern)| Pattern {
         fingerprint: format!("{key:016x}"),
         count,
@@ -47,9 +47,9 @@ pub fn all(tally: &Tally) -> Vec<Pattern> {
         severity: pattern.severity.map_or("", |severity| severity.name()),
         error_class: pattern.error_class.clone(),
         dependency: pattern.dependency.clone(),
-        component: tally.logs.0[pattern.log].component().into(),
+        component: if pattern.component.is_empty() { sole_component.into() } else { pattern.component.clone() },
         source: pattern.source.clone(),
-        example: pattern.example.clone(),
+        example: pattern.example.text.clone(),
         key: *key,
     });
     rows.collect()
@@ -65,14 +65,14 @@ pub struct Baseline {
 
 /// How long a log is. A very short one says little about rates, and counts as a minute.
 fn minutes(tally: &Tally) -> f64 {
-    tally.span.map_or(0.0, |span| span.length() as f64 / 60_000.0).max(1.0)
+    tally.totals.span.map_or(0.0, |span| span.length() as f64 / 60_000.0).max(1.0)
 }
 
 impl Baseline {
     /// `None` if nothing was recognised in it.
     pub fn of(tally: &Tally) -> Option<Self> {
         let counts = tally.patterns.ranked().into_iter().map(|(key, count, _)| (*key, count)).collect();
-        (tally.entries + tally.filtered_out > 0).then(|| Self {
+        (tally.totals.entries + tally.totals.filtered_out > 0).then(|| Self {
             counts,
             minutes: minutes(tally),
             is_partial: tally.patterns.left_out > 0,

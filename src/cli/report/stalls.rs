@@ -2,18 +2,19 @@
 
 use super::tally::Tally;
 use super::tally::requests::Request;
-use super::time::{Millis, Span, spells};
+use klog_filter::facts::{Millis, STALL_MS, Span};
+use klog_filter::incident::group_by_time;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// Requests at least this slow, and no further apart than this, make up one stall.
-pub const STALL_MS: f64 = 1000.0;
 const MAX_STALLS: usize = 1000;
 const MAX_FAILED: usize = 20;
 
 #[derive(Serialize)]
 pub struct Stall {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cluster: String,
     pub from: Millis,
     pub to: Millis,
     pub requests: usize,
@@ -42,9 +43,12 @@ pub struct TimeSpent {
 
 /// The worst stalls in the order of time, and how many more there were.
 pub fn find(requests: &[Request], tally: &Tally) -> (Vec<Stall>, usize) {
-    let mut runs = spells(requests.iter().filter(|request| request.latency >= STALL_MS), STALL_MS as i64, |request| {
-        request.span()
-    });
+    let mut by_cluster = BTreeMap::<_, Vec<_>>::new();
+    for request in requests.iter().filter(|request| request.latency >= STALL_MS) {
+        by_cluster.entry(tally.requests.clusters.name(request.cluster)).or_default().push(request);
+    }
+    let runs = by_cluster.into_values().flat_map(|own| group_by_time(own, STALL_MS as i64, |request| request.span()));
+    let mut runs: Vec<_> = runs.collect();
     let left_out = runs.len().saturating_sub(MAX_STALLS);
     runs.sort_by_cached_key(|(_, run)| Reverse(run.iter().map(|request| request.latency).sum::<f64>() as u64));
     runs.truncate(MAX_STALLS);
@@ -58,18 +62,19 @@ fn stall(span: Span, run: &[&Request], tally: &Tally) -> Stall {
     let (cause, _, share) =
         time_spent.parts().into_iter().take(3).rev().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
     Stall {
+        cluster: tally.requests.clusters.name(run[0].cluster).into(),
         from: Millis(span.from),
         to: Millis(span.to),
         requests: run.len(),
         max_ms: run.iter().map(|request| request.latency).fold(0.0, f64::max),
         cause: if share >= 1.0 / 3.0 { cause } else { "unknown" },
         time_spent,
-        failed: failed(run.iter().copied(), tally, MAX_FAILED),
+        failed: failed(run.iter().copied(), tally).into_iter().take(MAX_FAILED).collect(),
     }
 }
 
 /// The failed requests by operation and class, the most frequent first.
-pub fn failed<'a>(requests: impl Iterator<Item = &'a Request>, tally: &Tally, rows: usize) -> Vec<Failed> {
+pub fn failed<'a>(requests: impl Iterator<Item = &'a Request>, tally: &Tally) -> Vec<Failed> {
     let mut counts = BTreeMap::<_, u64>::new();
     for Request { operation, labels, .. } in requests.filter(|request| request.has_failed) {
         let names = [
@@ -85,7 +90,7 @@ pub fn failed<'a>(requests: impl Iterator<Item = &'a Request>, tally: &Tally, ro
         let [operation, error_class, dependency] = names.map(String::from);
         Failed { operation, error_class, dependency, requests }
     };
-    counts.into_iter().take(rows).map(row).collect()
+    counts.into_iter().map(row).collect()
 }
 
 impl TimeSpent {

@@ -1,19 +1,21 @@
 //! The report's content, which is also its JSON form.
 
-use super::incidents::{self, Chronic, Excerpt, Findings, Incident};
 use super::patterns::{self, Baseline, Change, Pattern};
 use super::stalls::{self, Failed, Stall, TimeSpent};
-use super::tally::Tally;
 use super::tally::latency::Latency;
-use super::tally::processes::{Ending, Exit};
 use super::tally::requests::Request;
 use super::tally::slowest::SlowRequest;
-use super::time::{Millis, Span};
+use super::tally::{Example, Tally};
 use crate::cli::survey::Survey;
+use klog_filter::facts::{API_SERVER, Millis, Span};
+use klog_filter::incident::{self, Chronic, Evidence, Exit, Incident, Life};
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+/// The most exits and lives that are listed. The latest are kept.
+const MAX_EXITS: usize = 2000;
+const MAX_LIVES: usize = 5000;
 const MAX_BUCKETS: i64 = 80;
 const BUCKET_SECONDS: [i64; 14] = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 21_600, 86_400];
 
@@ -29,8 +31,11 @@ pub struct Summary {
     pub failures: u64,
     pub incidents: Vec<Incident>,
     pub chronic: Vec<Chronic>,
+    /// The clusters that the entries are of. One with no name is an empty string.
+    pub clusters: Vec<String>,
     /// The most harmful kind first, and then by time.
-    pub exits: Vec<ProcessExit>,
+    pub exits: Vec<Exit>,
+    pub lives: Vec<Life>,
     pub stalls: Vec<Stall>,
     pub bucket_seconds: i64,
     pub timeline: Vec<Bucket>,
@@ -50,6 +55,14 @@ pub struct Summary {
     pub files: Survey,
     /// The records that the filters did not select.
     pub filtered_out: u64,
+    /// The filters, as they were typed.
+    pub filters: Vec<String>,
+    /// The lines that are no part of any entry.
+    pub other_lines: u64,
+    /// How many rows each table would have, for those that `--top` has cut.
+    pub total_rows: BTreeMap<&'static str, usize>,
+    /// Some requests came collapsed, so the percentiles are upper bounds.
+    pub latency_is_collapsed: bool,
     /// What found no room in a table, by the table.
     pub left_out: BTreeMap<&'static str, u64>,
     /// Whether the lack of traces would be worth a word.
@@ -60,11 +73,11 @@ pub struct Summary {
     pub kept_requests: Vec<SlowRequest>,
 }
 
-#[derive(Serialize)]
-pub struct ProcessExit {
-    pub kind: Exit,
-    #[serde(flatten)]
-    pub line: Excerpt,
+/// What the report was made from.
+pub struct Inputs {
+    pub files: Survey,
+    pub filters: Vec<String>,
+    pub baseline: Option<Baseline>,
 }
 
 #[derive(Serialize)]
@@ -103,79 +116,102 @@ pub struct Webhook {
     pub failed_closed: u64,
 }
 
-pub fn of(tally: &Tally, files: Survey, baseline: Option<&Baseline>) -> Summary {
-    let (rows, requests, mut patterns) = (tally.rows, tally.requests.merged(), patterns::all(tally));
-    let (endings, beginnings) = tally.processes.review(&tally.logs);
-    let findings = Findings {
-        tally,
-        requests: &requests,
-        has_traces: tally.requests.has_traces(),
-        endings: &endings,
-        beginnings: &beginnings,
-    };
-    let (incidents, chronic, episodes_left_out) = incidents::find(&findings);
+pub fn of(mut tally: Tally, evidence: Evidence, inputs: Inputs) -> Summary {
+    let mut findings = incident::analyze(&evidence);
+    let evidence_left_out = evidence.left_out();
+    drop(evidence);
+    let components: BTreeSet<_> = findings.lives.iter().map(|life| life.component.clone()).collect();
+    let clusters: BTreeSet<_> = findings.lives.iter().map(|life| life.cluster.clone()).collect();
+    let (requests, requests_left_out) = tally.requests.take_merged();
+    let kept_requests = tally.slowest.merged(&requests, &tally.labels);
+    let tally = &tally;
+    let patterns = patterns::all(tally, components.first().filter(|_| components.len() == 1).map_or("", |name| name));
     let (stalls, stalls_left_out) = stalls::find(&requests, tally);
     let slow = || requests.iter().filter(|request| request.is_slow());
-    let (bucket_seconds, timeline) = tally.span.map_or((1, Vec::new()), |span| timeline(span, slow(), tally));
-    let (kept_requests, [slow_left_out, failed_left_out]) =
-        (tally.slowest.merged(&requests, &tally.labels), tally.requests.left_out());
-    let (errors, mut changes) = (errors(tally, &patterns), baseline.map(|baseline| baseline.changes(&patterns, tally)));
+    let (bucket_seconds, timeline) = tally.totals.span.map_or((1, Vec::new()), |span| timeline(span, slow(), tally));
+    let mut changes = inputs.baseline.as_ref().map(|baseline| baseline.changes(&patterns, tally));
     let left_out = [
-        ("episodes", episodes_left_out),
         ("stalls", stalls_left_out as u64),
-        ("slow_requests", slow_left_out),
-        ("failed_requests", failed_left_out),
-        ("exits", tally.processes.left_out),
+        ("slow_requests", requests_left_out.slow),
+        ("failed_requests", requests_left_out.failed),
+        ("exits", keep_latest(&mut findings.exits, MAX_EXITS, |exit| exit.line.time)),
+        ("lives", keep_latest(&mut findings.lives, MAX_LIVES, |life| life.to)),
         ("pattern_entries", tally.patterns.left_out),
         ("webhook_entries", tally.webhooks.left_out),
-        ("culprit_names", tally.evidence.culprits.left_out.max(tally.evidence.strands.left_out)),
+        ("culprit_names", evidence_left_out),
         ("client_names", tally.requests.clients.left_out),
         ("operation_names", tally.requests.operations.left_out),
-        ("sampled_latencies", tally.latencies.is_sampled.into()),
-        ("baseline_patterns", baseline.is_some_and(|baseline| baseline.is_partial).into()),
-        ("changes", changes.as_mut().map_or(0, |changes| changes.drain(changes.len().min(4 * rows)..).count() as u64)),
+        ("baseline_patterns", inputs.baseline.is_some_and(|baseline| baseline.is_partial).into()),
+        ("changes", changes.as_mut().map_or(0, |all| all.drain(all.len().min(4 * tally.rows)..).count() as u64)),
     ];
-    patterns.truncate(rows);
+    let harm = ["crash", "killed", "lost_lease", "fatal", "start_failed", "restart"];
+    findings.exits.sort_by_key(|exit| (harm.iter().position(|kind| *kind == exit.kind), exit.line.time));
+    let mut top = Top { rows: tally.rows, total_rows: BTreeMap::new() };
     Summary {
-        records: tally.records,
-        entries: tally.entries,
-        first: tally.span.map(|span| Millis(span.from)),
-        last: tally.span.map(|span| Millis(span.to)),
-        slow_requests: slow().count() as u64 + slow_left_out,
-        failed_requests: requests.iter().filter(|request| request.has_failed).count() as u64 + failed_left_out,
+        records: tally.totals.records,
+        entries: tally.totals.entries,
+        first: tally.totals.span.map(|span| Millis(span.from)),
+        last: tally.totals.span.map(|span| Millis(span.to)),
+        slow_requests: slow().count() as u64 + requests_left_out.slow,
+        failed_requests: requests.iter().filter(|request| request.has_failed).count() as u64 + requests_left_out.failed,
         failures: tally.errors.values().map(|(entries, _)| entries).sum(),
-        incidents,
-        chronic,
-        exits: exits(&endings, tally),
+        incidents: findings.incidents,
+        chronic: findings.chronic,
+        clusters: clusters.into_iter().collect(),
+        exits: findings.exits,
+        lives: findings.lives,
         stalls,
         bucket_seconds,
         timeline,
-        latency_from: tally.latencies.source().name(),
-        latency: tally.latencies.rows(&tally.requests.operations, rows),
+        latency_from: tally.latencies.source_name(),
+        latency: top.cut("latency", tally.latencies.rows(&tally.requests.operations)),
         time_spent: TimeSpent::of(slow()),
-        slowest: kept_requests.iter().take(rows).cloned().collect(),
-        failed: stalls::failed(requests.iter(), tally, rows),
-        clients: clients(&requests, tally),
-        errors,
-        webhooks: webhooks(tally),
-        patterns,
+        slowest: kept_requests.iter().take(tally.rows).cloned().collect(),
+        failed: top.cut("failed", stalls::failed(requests.iter(), tally)),
+        clients: top.cut("clients", clients(&requests, tally)),
+        errors: top.cut("errors", errors(tally, &patterns)),
+        webhooks: top.cut("webhooks", webhooks(tally)),
+        patterns: top.cut("patterns", patterns),
         changes,
-        files,
-        filtered_out: tally.filtered_out,
+        files: inputs.files,
+        filtered_out: tally.totals.filtered_out,
+        filters: inputs.filters,
+        other_lines: tally.totals.other_lines,
+        total_rows: top.total_rows,
+        latency_is_collapsed: tally.latencies.has_collapsed,
         left_out: left_out.into_iter().filter(|(_, count)| *count > 0).collect(),
-        may_have_api_server: tally.logs.may_have_api_server(),
+        may_have_api_server: components
+            .iter()
+            .any(|name| matches!(name.as_str(), "" | API_SERVER | "k3s" | "kubelite")),
         kept_requests,
     }
 }
 
-fn exits(endings: &[Ending], tally: &Tally) -> Vec<ProcessExit> {
-    let exit = |ending: &Ending| ProcessExit {
-        kind: ending.exit,
-        line: Excerpt { component: ending.component.clone(), ..Excerpt::of(&ending.quote, tally) },
-    };
-    let mut exits: Vec<_> = endings.iter().map(exit).collect();
-    exits.sort_by_key(|exit| exit.kind);
-    exits
+/// Cuts tables to `--top` rows, and remembers how many each had.
+struct Top {
+    rows: usize,
+    total_rows: BTreeMap<&'static str, usize>,
+}
+
+impl Top {
+    fn cut<T>(&mut self, table: &'static str, mut rows: Vec<T>) -> Vec<T> {
+        if rows.len() > self.rows {
+            self.total_rows.insert(table, rows.len());
+            rows.truncate(self.rows);
+        }
+        rows
+    }
+}
+
+/// Returns how many were removed. The others keep their order.
+fn keep_latest<T>(items: &mut Vec<T>, most: usize, time: impl Fn(&T) -> Millis) -> u64 {
+    let before = items.len();
+    if before > most {
+        let mut times: Vec<_> = items.iter().map(&time).collect();
+        let earliest = *times.select_nth_unstable(before - most).1;
+        items.retain(|item| time(item) >= earliest);
+    }
+    (before - items.len()) as u64
 }
 
 /// The example is that of the commonest pattern.
@@ -187,37 +223,29 @@ fn errors(tally: &Tally, patterns: &[Pattern]) -> Vec<Error> {
         .collect();
     counts.sort_by_key(|(class, dependency, (entries, _))| (Reverse(*entries), *class, *dependency));
     let webhooks = tally.webhooks.ranked();
-    let row = |(class, dependency, (entries, first)): (&str, &str, &(u64, String))| {
+    let row = |(class, dependency, (entries, first)): (&str, &str, &(u64, Example))| {
         let commonest =
             patterns.iter().find(|pattern| pattern.error_class == class && pattern.dependency == dependency);
         // A pattern leaves names out, and a webhook's name is what the reader wants.
-        let webhook =
-            webhooks.iter().find(|((_, own), ..)| dependency == "webhook" && tally.labels.name(*own) == class);
+        let webhook = webhooks.iter().find(|((_, own), ..)| dependency == "webhook" && own == class);
         let example = webhook
-            .map(|(.., outcomes)| &outcomes.example)
+            .map(|(.., outcomes)| &outcomes.example.text)
             .or(commonest.map(|pattern| &pattern.example))
-            .unwrap_or(first)
+            .unwrap_or(&first.text)
             .clone();
         Error { error_class: class.into(), dependency: dependency.into(), entries: *entries, example }
     };
-    counts.into_iter().take(tally.rows).map(row).collect()
+    counts.into_iter().map(row).collect()
 }
 
 /// Those that fail closed come first.
 fn webhooks(tally: &Tally) -> Vec<Webhook> {
     let rows = tally.webhooks.ranked().into_iter().map(|((name, class), entries, outcomes)| {
         let [failed_closed, failed_open] = [0, 1].map(|index| outcomes.logged[index].max(outcomes.audited[index]));
-        Webhook {
-            webhook: name.clone(),
-            error_class: tally.labels.name(*class).into(),
-            entries,
-            failed_open,
-            failed_closed,
-        }
+        Webhook { webhook: name.clone(), error_class: class.clone(), entries, failed_open, failed_closed }
     });
     let mut rows: Vec<_> = rows.collect();
     rows.sort_by_key(|row| Reverse(row.failed_closed));
-    rows.truncate(tally.rows);
     rows
 }
 
@@ -236,7 +264,6 @@ fn clients(requests: &[Request], tally: &Tally) -> Vec<Client> {
     };
     let mut rows: Vec<_> = clients.into_iter().map(row).collect();
     rows.sort_by_key(|row| Reverse((row.slow_requests + row.failed_requests, row.waited_ms as u64)));
-    rows.truncate(tally.rows);
     rows
 }
 
@@ -251,8 +278,8 @@ fn timeline<'a>(span: Span, slow: impl Iterator<Item = &'a Request>, tally: &Tal
     for span in slow.map(Request::span) {
         buckets[index(span.from)..=index(span.to)].iter_mut().for_each(|bucket| bucket.slow_requests += 1);
     }
-    for cell in tally.failures.series().into_iter().flat_map(|(_, cells)| cells) {
-        buckets[index(cell.span.from)].failures += cell.count;
+    for (second, count) in &tally.failures.by_second {
+        buckets[index(second * 1000)].failures += count;
     }
     (width, buckets)
 }

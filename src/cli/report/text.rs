@@ -1,21 +1,22 @@
 //! The report for a terminal.
 
-use super::incidents::Excerpt;
+use super::opening::{self, WIDTH};
 use super::summary::{Bucket, Summary};
 use super::words::{self, Table};
-use crate::cli::terminal::{count, fit, printable};
+use crate::cli::terminal::{fit, printable};
 use comfy_table::{CellAlignment, presets};
+use klog_filter::facts::shorten_middle;
+use klog_filter::incident::Excerpt;
 
-const WIDTH: usize = 120;
 const MAX_CELL: usize = 48;
-/// The most incidents and stalls that are listed. The JSON has all.
-const MAX_INCIDENTS: usize = 40;
+/// The most stalls that are listed. The JSON has all.
 const MAX_STALLS: usize = 10;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 pub fn screen(summary: &Summary) -> String {
-    let mut blocks = incidents(summary);
-    blocks.push([words::overview(summary)].into_iter().chain(words::notes(summary)).collect());
+    let mut blocks = opening::blocks(summary);
+    let about = [words::overview(summary)].into_iter().chain(words::notes(summary));
+    blocks.push(about.flat_map(|sentence| opening::wrap("", &sentence)).collect());
     blocks.extend(words::harm(summary).iter().map(table));
     if summary.changes.as_ref().is_some_and(Vec::is_empty) {
         blocks.push(vec!["No pattern is new or much more frequent than in the baseline.".into()]);
@@ -28,46 +29,19 @@ pub fn screen(summary: &Summary) -> String {
     blocks.iter().filter(|block| !block.is_empty()).map(lines).collect::<Vec<_>>().join("\n")
 }
 
-fn incidents(summary: &Summary) -> Vec<Vec<String>> {
-    let mut incidents: Vec<_> = summary.incidents.iter().collect();
-    incidents.sort_by_key(|incident| {
-        std::cmp::Reverse((incident.restarted.len(), incident.failed_requests, incident.slow_requests))
-    });
-    let more = incidents.drain(incidents.len().min(MAX_INCIDENTS)..).count();
-    incidents.sort_by_key(|incident| incident.from);
-    let mut lines = Vec::new();
-    for incident in incidents {
-        let period = words::period(summary, incident.from, incident.to);
-        lines.push(format!("{period}  {}", incident.summary));
-        lines.extend(
-            (!incident.hint.is_empty()).then(|| format!("{:width$}  {}", "", incident.hint, width = period.len())),
-        );
-    }
-    lines.extend(
-        (more > 0)
-            .then(|| format!("And {}, in --json and --html.", count(more, "lesser incident", "lesser incidents"))),
-    );
-    lines.extend((lines.is_empty() && summary.entries > 0).then(|| "No incidents.".into()));
-    let mut chronic: Vec<_> = summary
-        .chronic
-        .iter()
-        .take(MAX_INCIDENTS)
-        .map(|chronic| format!("All the time: {}", chronic.summary))
-        .collect();
-    chronic.extend(
-        (summary.chronic.len() > MAX_INCIDENTS).then(|| format!("And {} more.", summary.chronic.len() - MAX_INCIDENTS)),
-    );
-    vec![lines, chronic]
-}
-
-/// The first line of proof for each incident.
+/// Where each incident's decisive line is.
 fn evidence(summary: &Summary) -> Vec<String> {
     let quote = |line: &Excerpt| {
-        [format!("  {} {}", words::clock(summary, line.time), line.file), fit(&format!("    {}", line.text), 2 * WIDTH)]
+        let place = if matches!(line.file.as_str(), "" | "-") {
+            format!("{} {}", line.component, line.node)
+        } else {
+            line.file.clone()
+        };
+        let title = format!("  {} {}", words::clock(summary, line.time), place.trim());
+        [title].into_iter().chain(opening::wrap("    ", &shorten_middle(&line.text, 2 * WIDTH - 30)))
     };
-    let lines =
-        summary.incidents.iter().take(MAX_INCIDENTS).filter_map(|incident| incident.evidence.first()).flat_map(quote);
-    let lines: Vec<_> = lines.collect();
+    let lines: Vec<_> =
+        opening::worst(summary).iter().filter_map(|incident| incident.evidence.first()).flat_map(quote).collect();
     if lines.is_empty() { lines } else { ["Evidence".into()].into_iter().chain(lines).collect() }
 }
 
@@ -107,9 +81,15 @@ fn table(table: &Table) -> Vec<String> {
     }
     let mut grid = comfy_table::Table::new();
     grid.load_preset(presets::NOTHING).set_header(table.headings.iter().map(|heading| heading.trim_start_matches('>')));
+    // The last column has the room that the others leave.
+    let width_of = |column: usize| {
+        let cells = table.rows.iter().map(|row| row[column].chars().count().clamp(1, MAX_CELL));
+        cells.fold(table.headings[column].trim_start_matches('>').len(), usize::max) + 2
+    };
+    let room = WIDTH.saturating_sub((0..table.headings.len() - 1).map(width_of).sum::<usize>() + 2).max(20);
     for row in &table.rows {
         grid.add_row(row.iter().enumerate().map(|(column, text)| match printable(text) {
-            text if column + 1 == row.len() => text,
+            text if column + 1 == row.len() => shorten_middle(&text, room).into_owned(),
             text if text.is_empty() => "-".into(),
             text => fit(&text, MAX_CELL),
         }));
@@ -121,5 +101,5 @@ fn table(table: &Table) -> Vec<String> {
             CellAlignment::Left
         });
     }
-    [table.title.clone()].into_iter().chain(grid.lines().map(|line| fit(line.trim_end(), WIDTH))).collect()
+    [table.title.clone()].into_iter().chain(grid.lines()).collect()
 }

@@ -3,9 +3,9 @@
 use super::patterns::Pattern;
 use super::stalls::Stall;
 use super::summary::Summary;
-use super::tally::processes::Exit;
-use super::time::Millis;
 use crate::cli::terminal::{count, duration, list};
+use klog_filter::facts::Millis;
+use klog_filter::incident::Exit;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -20,19 +20,54 @@ fn table<T>(title: &str, headings: &'static [&'static str], items: &[T], row: im
     Table { title: title.into(), headings, rows: items.iter().map(row).collect() }
 }
 
+/// A table's title, which says so if `--top` has cut it.
+fn title(summary: &Summary, key: &str, title: &str, rows: usize) -> String {
+    summary.total_rows.get(key).map_or(title.into(), |total| format!("{title}: {rows} of {total} rows"))
+}
+
+pub fn cluster(name: &str) -> &str {
+    if name.is_empty() { "(no name)" } else { name }
+}
+
 macro_rules! cells {
     ($($cell:expr),*) => { vec![$($cell.to_string()),*] };
 }
 
 pub fn clock(summary: &Summary, time: Millis) -> String {
+    if time == Millis::UNKNOWN {
+        return String::new();
+    }
     let day = |time: Option<Millis>| time.map(|time| time.0.div_euclid(86_400_000));
     time.format(if day(summary.first) == day(summary.last) { "%H:%M:%S" } else { "%Y-%m-%d %H:%M:%S" })
 }
 
 /// From one time to another. The second has its date only if that is another.
 pub fn period(summary: &Summary, from: Millis, to: Millis) -> String {
+    if from == Millis::UNKNOWN || from.0.div_euclid(1000) == to.0.div_euclid(1000) {
+        return clock(summary, to);
+    }
     let is_same_day = from.0.div_euclid(86_400_000) == to.0.div_euclid(86_400_000);
     format!("{} to {}", clock(summary, from), if is_same_day { to.format("%H:%M:%S") } else { clock(summary, to) })
+}
+
+/// What to say when there is no incident and no chronic failure. It claims no more than was read and understood.
+pub fn verdict(summary: &Summary) -> Option<String> {
+    let verdict = match () {
+        () if summary.entries == 0 => return None,
+        () if summary.other_lines > summary.entries => {
+            return Some(format!(
+                "Most of the input was not understood: {} in no known format. The {} no incident.",
+                count(summary.other_lines, "line is", "lines are"),
+                count(summary.entries, "entry shows", "entries show"),
+            ));
+        }
+        () if summary.files.failed > 0 || summary.files.is_cut_short => {
+            "Not all of the input was read. What was read shows no incident."
+        }
+        () if !summary.filters.is_empty() => "No incidents in what the filters select.",
+        () => "No incidents.",
+    };
+    Some(verdict.into())
 }
 
 pub fn overview(summary: &Summary) -> String {
@@ -81,11 +116,38 @@ pub fn notes(summary: &Summary) -> Vec<String> {
                 .into(),
         );
     }
-    notes.extend(summary.files.skipped_sentence());
-    let mut left_out = summary.left_out.clone();
-    if left_out.remove("sampled_latencies").is_some() {
-        notes.push("The percentiles are from a sample.".into());
+    if !summary.filters.is_empty() {
+        notes.push(format!(
+            "The counts cover only what {} selects, and leave out {}. An incident is listed if it has a selected entry, and \
+             is described from all the entries in the selected time.",
+            summary.filters.join(" "),
+            count(summary.filtered_out, "record", "records"),
+        ));
     }
+    if summary.clusters.len() > 1 {
+        notes.push(format!(
+            "Each of the {} clusters has its own incidents, exits and stalls. The other counts are sums over all of them; \
+             --cluster gives one's.",
+            summary.clusters.len()
+        ));
+    }
+    if summary.files.is_cut_short {
+        notes.push("The reading was interrupted, so this report is incomplete.".into());
+    }
+    notes.extend(summary.files.notes.iter().cloned());
+    notes.extend(summary.files.skipped_sentence());
+    if summary.entries > 0 && summary.other_lines > summary.entries / 10 {
+        notes.push(format!(
+            "{} in no known format, and not analysed.",
+            count(summary.other_lines, "line is", "lines are")
+        ));
+    }
+    if summary.latency_is_collapsed {
+        notes.push(
+            "Routine requests came collapsed, each group with one latency, so the percentiles are upper bounds.".into(),
+        );
+    }
+    let mut left_out = summary.left_out.clone();
     if left_out.remove("baseline_patterns").is_some() {
         notes.push("The baseline had too many patterns to keep, so a rare one may be shown as new.".into());
     }
@@ -101,7 +163,7 @@ pub fn stall(summary: &Summary, stall: &Stall) -> Vec<String> {
         format!("{} × {} {}{dependency}", failed.requests, failed.operation, failed.error_class)
     });
     cells![
-        period(summary, stall.from, stall.to),
+        in_cluster(summary, &stall.cluster, &period(summary, stall.from, stall.to)),
         stall.requests,
         duration(stall.max_ms),
         stall.cause,
@@ -109,28 +171,38 @@ pub fn stall(summary: &Summary, stall: &Stall) -> Vec<String> {
     ]
 }
 
-/// One row for each program and way of ending.
+/// `text`, after its cluster's name if there are several.
+fn in_cluster(summary: &Summary, name: &str, text: &str) -> String {
+    if summary.clusters.len() > 1 { format!("{} {text}", cluster(name)) } else { text.into() }
+}
+
+/// One row for each program, node and way of ending.
 fn exits(summary: &Summary) -> Table {
+    let rank = |exit: &Exit| summary.exits.iter().position(|first| first.kind == exit.kind);
     let mut exits: Vec<_> = summary.exits.iter().collect();
-    exits.sort_by_key(|exit| (exit.kind, &exit.line.component, &exit.line.node));
-    let groups: Vec<_> = exits
-        .chunk_by(|a, b| (a.kind, &a.line.component, &a.line.node) == (b.kind, &b.line.component, &b.line.node))
-        .collect();
+    exits.sort_by_cached_key(|exit| (rank(exit), &exit.cluster, &exit.line.component, &exit.line.node));
+    let key = |exit: &Exit| (exit.kind, exit.cluster.clone(), exit.line.component.clone(), exit.line.node.clone());
+    let groups: Vec<_> = exits.chunk_by(|a, b| key(a) == key(b)).collect();
     table("Processes that ended", &["how", "component", "node", ">times", "first", "last words"], &groups, |group| {
-        let how = match group[0].kind {
-            Exit::Crash => "crashed",
-            Exit::LostLease => "lost its lease",
-            Exit::Fatal => "fatal error",
-            Exit::Refusal => "failed to start",
-            Exit::Restart => "restarted",
+        let Exit { kind, cluster, line, .. } = group[0];
+        let how = match *kind {
+            "crash" => "crashed",
+            "lost_lease" => "lost its lease",
+            "fatal" => "fatal error",
+            "start_failed" => "failed to start",
+            "restart" => "restarted",
+            other => other,
         };
-        let line = &group[0].line;
-        let words = if group[0].kind == Exit::Restart {
-            ""
-        } else {
-            line.text.split_once("] ").map_or(&*line.text, |(_, message)| message)
-        };
-        cells![how, line.component, line.node, group.len(), clock(summary, line.time), words]
+        let message = line.text.split_once("] ").filter(|(source, _)| !source.contains(' '));
+        let words = if *kind == "restart" { "" } else { message.map_or(&*line.text, |(_, message)| message) };
+        cells![
+            how,
+            line.component,
+            in_cluster(summary, cluster, &line.node),
+            group.len(),
+            clock(summary, line.time),
+            words
+        ]
     })
 }
 
@@ -141,7 +213,7 @@ pub fn harm(summary: &Summary) -> Vec<Table> {
     vec![
         exits(summary),
         table(
-            "Failing webhooks",
+            &title(summary, "webhooks", "Failing webhooks", summary.webhooks.len()),
             &["webhook", "class", ">entries", ">failed open", ">failed closed"],
             &summary.webhooks,
             |row| cells![row.webhook, row.error_class, row.entries, row.failed_open, row.failed_closed],
@@ -155,16 +227,21 @@ pub fn harm(summary: &Summary) -> Vec<Table> {
                 cells![change, row.pattern.count, first(&row.pattern), row.pattern.error_class, row.pattern.example]
             },
         ),
-        table("Failed requests", &["request", ">failed", "class", "dependency"], &summary.failed, |row| {
-            cells![
-                if row.operation.is_empty() { "(not logged)" } else { &row.operation },
-                row.requests,
-                row.error_class,
-                row.dependency
-            ]
-        }),
         table(
-            "Clients of slow and failed requests",
+            &title(summary, "failed", "Failed requests", summary.failed.len()),
+            &["request", ">failed", "class", "dependency"],
+            &summary.failed,
+            |row| {
+                cells![
+                    if row.operation.is_empty() { "(not logged)" } else { &row.operation },
+                    row.requests,
+                    row.error_class,
+                    row.dependency
+                ]
+            },
+        ),
+        table(
+            &title(summary, "clients", "Clients of slow and failed requests", summary.clients.len()),
             &["client", ">slow", ">failed", ">waited", "mostly"],
             &summary.clients,
             |row| cells![row.client, row.slow_requests, row.failed_requests, duration(row.waited_ms), row.operation],
@@ -173,8 +250,9 @@ pub fn harm(summary: &Summary) -> Vec<Table> {
 }
 
 pub fn latency(summary: &Summary) -> Table {
-    let title =
-        format!("Latency ({})", if summary.latency_from == "trace" { "slow requests only" } else { "all requests" });
+    let covers =
+        if summary.latency_from == "trace" { "Latency (slow requests only)" } else { "Latency (all requests)" };
+    let title = title(summary, "latency", covers, summary.latency.len());
     table(&title, &["verb", "resource", ">requests", ">p50", ">p90", ">p99", ">max"], &summary.latency, |row| {
         cells![
             row.verb,
@@ -216,11 +294,24 @@ pub fn slowest(summary: &Summary) -> Table {
 /// The tables of counts.
 pub fn counts(summary: &Summary) -> Vec<Table> {
     vec![
-        table("Errors", &["class", "dependency", ">entries", "example"], &summary.errors, |row| {
-            cells![row.error_class, row.dependency, row.entries, row.example]
-        }),
-        table("Top patterns", &[">entries", "first", "source", "example"], &summary.patterns, |row| {
-            cells![row.count, row.first.map(|time| clock(summary, time)).unwrap_or_default(), row.source, row.example]
-        }),
+        table(
+            &title(summary, "errors", "Errors", summary.errors.len()),
+            &["class", "dependency", ">entries", "example"],
+            &summary.errors,
+            |row| cells![row.error_class, row.dependency, row.entries, row.example],
+        ),
+        table(
+            &title(summary, "patterns", "Top patterns", summary.patterns.len()),
+            &[">entries", "first", "source", "example"],
+            &summary.patterns,
+            |row| {
+                cells![
+                    row.count,
+                    row.first.map(|time| clock(summary, time)).unwrap_or_default(),
+                    row.source,
+                    row.example
+                ]
+            },
+        ),
     ]
 }

@@ -1,15 +1,46 @@
 //! The report as one page that loads nothing. The template escapes all text, and the script only ever sets text.
 
+mod buckets;
+
+use super::seen::{Observer, Seen};
 use super::summary::Summary;
-use super::tally::Tally;
-use super::tally::requests::SLOW_MS;
 use super::words;
 use crate::cli::terminal::printable;
+use buckets::Buckets;
+use klog_filter::event::Kind;
+use klog_filter::facts::{self, SLOW_MS};
 use minijinja::{AutoEscape, Environment, Value, context};
 use serde_json::json;
 use std::io;
 
 const MAX_BYTES: usize = 4_800_000;
+
+/// What the page draws on its timeline: warnings and errors by lane, class and fingerprint.
+pub struct Tally {
+    marks: Buckets<(String, String, u64)>,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self { marks: Buckets::new(1000, 6000) }
+    }
+}
+
+impl Observer for Tally {
+    fn add(&mut self, seen: &Seen) {
+        let event = seen.event;
+        let is_mark = facts::is_failure(event) || !event.echo && event.kind != Kind::Audit;
+        if let Some((fingerprint, span)) = event.fingerprint.filter(|_| is_mark).zip(seen.span) {
+            let name = if event.kind == Kind::Audit { "audit log" } else { facts::process(event).component };
+            let keys = [fingerprint, 0].map(|key| (lane(name, event.node), event.error_class.to_owned(), key));
+            self.marks.add(keys, span, seen.count(), 0.0, || Some(facts::line(event).text));
+        }
+    }
+}
+
+fn lane(name: &str, node: &str) -> String {
+    format!("{} {node}", if name.is_empty() { "input" } else { name }).trim_end().to_owned()
+}
 
 pub fn render(summary: &Summary, tally: &Tally) -> io::Result<String> {
     let mut templates = Environment::new();
@@ -61,34 +92,24 @@ fn content(summary: &Summary, tally: &Tally, halvings: u32) -> io::Result<Value>
 
 /// What the script draws and filters. Times are Unix milliseconds.
 fn data(summary: &Summary, tally: &Tally, room: usize) -> serde_json::Value {
-    let lane = |log: usize| {
-        let log = &tally.logs.0[log];
-        let name = if log.is_audit() { "audit log" } else { log.component() };
-        let name = if name.is_empty() {
-            log.path.rsplit('/').next().filter(|file| *file != "-").unwrap_or("input")
-        } else {
-            name
-        };
-        format!("{name} {}", log.node).trim_end().to_owned()
-    };
-    let series = tally.marks.iter().flat_map(|marks| marks.series());
+    let series = tally.marks.series().into_iter();
     let mut marks: Vec<_> = series.flat_map(|(key, cells)| cells.into_iter().map(move |cell| (key, cell))).collect();
     marks.sort_by_key(|(_, cell)| std::cmp::Reverse(cell.count));
     marks.truncate(room);
     marks.sort_by_key(|(_, cell)| cell.span);
-    let marks = marks.into_iter().map(|((log, class, _), cell)| {
-        let class = Some(tally.labels.name(*class)).filter(|class| !class.is_empty()).unwrap_or("warning");
-        let text = cell.quote.as_ref().map(|quote| printable(&quote.text));
-        json!({"from": cell.span.from, "to": cell.span.to, "count": cell.count, "lane": lane(*log), "class": class, "text": text})
+    let marks = marks.into_iter().map(|((lane, class, _), cell)| {
+        let class = Some(class.as_str()).filter(|class| !class.is_empty()).unwrap_or("warning");
+        let text = cell.quote.as_ref().map(|quote| printable(quote));
+        json!({"from": cell.span.from, "to": cell.span.to, "count": cell.count, "lane": lane, "class": class, "text": text})
     });
     let slow = summary
         .kept_requests
         .iter()
         .enumerate()
-        .filter(|(rank, request)| *rank < tally.rows || request.latency_ms >= SLOW_MS);
+        .filter(|(rank, request)| *rank < summary.slowest.len() || request.latency_ms >= SLOW_MS);
     let requests = slow.take(room / 4).map(|(_, request)| {
         let from = request.end - request.latency_ms as i64;
-        json!({"from": from, "to": request.end, "lane": lane(request.log), "class": "slow", "shares": request.shares, "request": request})
+        json!({"from": from, "to": request.end, "lane": lane(facts::API_SERVER, &request.node), "class": "slow", "shares": request.shares, "request": request})
     });
     json!({
         "from": summary.first.map(|time| time.0),

@@ -1,13 +1,16 @@
-//! Latency percentiles by operation. They are exact up to half a million requests, and from a sample beyond.
+//! Latency percentiles by operation. They are exact for a few requests, and within 0.4% for many.
 
-use super::requests::Account;
 use super::table::Names;
 use foldhash::HashMap;
+use hdrhistogram::Histogram;
+use klog_filter::facts::Source;
 use serde::Serialize;
+use std::cmp::Reverse;
 
-const MAX_VALUES: usize = 1 << 19;
-/// An operation with this few values is never thinned.
-const MIN_SAMPLE: usize = 16;
+/// An operation with more requests than this keeps a histogram. Most have few, and a histogram takes up to 14 KB.
+const MAX_EXACT: usize = 1000;
+/// A longer latency counts as this in a histogram: an hour, in microseconds.
+const MAX_MICROS: u64 = 3_600_000_000;
 
 #[derive(Serialize)]
 pub struct Latency {
@@ -20,71 +23,85 @@ pub struct Latency {
     pub max_ms: f64,
 }
 
+/// Latencies in microseconds.
 #[derive(Default)]
 struct Group {
-    /// One request in 2 to the power of `thinned`.
-    values: Vec<f64>,
-    thinned: u32,
+    exact: Vec<u64>,
+    histogram: Option<Histogram<u32>>,
     count: u64,
-    total: f64,
-    max: f64,
+    total: u128,
+    max: u64,
+}
+
+impl Group {
+    fn add(&mut self, micros: u64, count: u64) {
+        self.count += count;
+        self.total += u128::from(micros) * u128::from(count);
+        self.max = self.max.max(micros);
+        if self.count <= MAX_EXACT as u64 {
+            return self.exact.extend(std::iter::repeat_n(micros, count as usize));
+        }
+        let new = || Histogram::new_with_max(MAX_MICROS, 2).expect("the bounds are valid");
+        let histogram = self.histogram.get_or_insert_with(new);
+        std::mem::take(&mut self.exact).into_iter().for_each(|micros| histogram.saturating_record(micros));
+        histogram.saturating_record_n(micros, count.try_into().unwrap_or(u32::MAX));
+    }
+
+    /// By the nearest rank, in milliseconds.
+    fn percentiles(&self, percents: [usize; 3]) -> [f64; 3] {
+        let mut exact = self.exact.clone();
+        exact.sort_unstable();
+        percents.map(|percent| {
+            let micros = match &self.histogram {
+                Some(histogram) => {
+                    histogram.median_equivalent(histogram.value_at_percentile(percent as f64)).min(self.max)
+                }
+                None => exact.get((exact.len() * percent).div_ceil(100).saturating_sub(1)).copied().unwrap_or(0),
+            };
+            micros as f64 / 1e3
+        })
+    }
 }
 
 #[derive(Default)]
 pub struct Latencies {
-    groups: HashMap<(Account, u16), Group>,
-    values: usize,
-    pub is_sampled: bool,
+    groups: HashMap<(Source, u16), Group>,
+    /// Some requests came collapsed, and each of them counts with the latency that stands for its group.
+    pub has_collapsed: bool,
 }
 
 impl Latencies {
-    pub fn add(&mut self, source: Account, operation: u16, latency: f64) {
-        let group = self.groups.entry((source, operation)).or_default();
-        // Scrambled, so that the sample does not keep step with a client's rhythm.
-        if group.count.wrapping_mul(0x9e37_79b9_7f4a_7c15).leading_zeros() >= group.thinned {
-            group.values.push(latency);
-            self.values += 1;
-        }
-        (group.count, group.total, group.max) = (group.count + 1, group.total + latency, group.max.max(latency));
-        if self.values == MAX_VALUES {
-            self.thin();
-        }
-    }
-
-    /// Halves the samples that are larger than most.
-    fn thin(&mut self) {
-        let large = (MAX_VALUES / self.groups.len() / 2).max(MIN_SAMPLE);
-        for group in self.groups.values_mut().filter(|group| group.values.len() > large) {
-            group.values.sort_unstable_by(f64::total_cmp);
-            (group.values, group.thinned) = (group.values.iter().copied().step_by(2).collect(), group.thinned + 1);
-        }
-        (self.values, self.is_sampled) = (self.groups.values().map(|group| group.values.len()).sum(), true);
+    pub fn add(&mut self, source: Source, operation: u16, latency_ms: f64, count: u64) {
+        self.has_collapsed |= count > 1;
+        self.groups.entry((source, operation)).or_default().add((latency_ms * 1e3).round() as u64, count);
     }
 
     /// The kind of entry that covers requests best. Kinds are never mixed, so that no request counts twice.
-    pub fn source(&self) -> Account {
+    fn source(&self) -> Source {
         let count =
             |source| self.groups.iter().filter(|(key, _)| key.0 == source).map(|(_, group)| group.count).sum::<u64>();
-        let complete = [Account::Audit, Account::RequestLog].into_iter().filter(|source| count(*source) > 0);
-        complete.max_by_key(|source| count(*source)).unwrap_or(Account::Trace)
+        let complete = [Source::Audit, Source::RequestLog].into_iter().filter(|source| count(*source) > 0);
+        complete.max_by_key(|source| count(*source)).unwrap_or(Source::Trace)
     }
 
-    /// Nearest-rank percentiles, for the operations that took most time in all.
-    pub fn rows(&self, operations: &Names, rows: usize) -> Vec<Latency> {
+    pub fn source_name(&self) -> &'static str {
+        match self.source() {
+            Source::Audit => "audit",
+            Source::RequestLog => "request_log",
+            _ => "trace",
+        }
+    }
+
+    /// The operations that took most time in all come first.
+    pub fn rows(&self, operations: &Names) -> Vec<Latency> {
         let source = self.source();
-        let mut groups: Vec<_> = self
-            .groups
-            .iter()
-            .filter(|(key, _)| key.0 == source)
-            .map(|(key, group)| (operations.name(key.1), group))
-            .collect();
-        groups.sort_by(|a, b| b.1.total.round().total_cmp(&a.1.total.round()).then(a.0.cmp(b.0)));
+        let own = self.groups.iter().filter(|(key, _)| key.0 == source);
+        let mut groups: Vec<_> = own.map(|(key, group)| (operations.name(key.1), group)).collect();
+        groups.sort_by_key(|(operation, group)| (Reverse(group.total), *operation));
         let row = |(operation, group): (&str, &Group)| {
             let (verb, resource) = operation.split_once(' ').unwrap_or(("", operation));
-            let mut values = group.values.clone();
-            values.sort_unstable_by(f64::total_cmp);
-            let [p50_ms, p90_ms, p99_ms] =
-                [50, 90, 99].map(|percent| values[(values.len() * percent).div_ceil(100) - 1]);
+            let [p50_ms, p90_ms, p99_ms] = group.percentiles([50, 90, 99]);
+            let max_ms = group.max as f64 / 1e3;
             Latency {
                 verb: verb.into(),
                 resource: resource.into(),
@@ -92,9 +109,9 @@ impl Latencies {
                 p50_ms,
                 p90_ms,
                 p99_ms,
-                max_ms: group.max,
+                max_ms,
             }
         };
-        groups.into_iter().take(rows).map(row).collect()
+        groups.into_iter().map(row).collect()
     }
 }

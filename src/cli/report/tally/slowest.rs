@@ -1,19 +1,25 @@
 //! The slowest requests, with their steps.
 
-use super::requests::{self, Account, Identity, SLOW_MS};
+use super::requests::{self, Identity};
 use super::table::Names;
-use super::{MAX_NAME, MAX_TEXT, Seen};
+use crate::cli::report::seen::{MAX_NAME, MAX_TEXT, Seen};
 use crate::cli::terminal::fit;
+use klog_filter::facts::{self, SLOW_MS, Source, shorten_middle};
 use serde::Serialize;
+use std::cmp::Reverse;
 
 /// The most that are kept, and how many of their steps.
-pub const MAX_KEPT: usize = 900;
+const MAX_KEPT: usize = 900;
 const MAX_STEPS: usize = 32;
 /// For the page, the slowest of each stretch this long come first, so that every incident has some.
 const STRETCH_MS: i64 = 15_000;
 
 #[derive(Clone, Serialize)]
 pub struct SlowRequest {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cluster: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub node: String,
     pub time: String,
     pub latency_ms: f64,
     pub operation: String,
@@ -29,15 +35,13 @@ pub struct SlowRequest {
     pub steps: Vec<Step>,
     #[serde(skip)]
     pub end: i64,
-    #[serde(skip)]
-    pub log: usize,
     /// Milliseconds in storage, webhooks and the response.
     #[serde(skip)]
     pub shares: [f64; 3],
     #[serde(skip)]
     identity: Identity,
     #[serde(skip)]
-    source: Account,
+    source: Source,
 }
 
 #[derive(Clone, Serialize)]
@@ -49,39 +53,50 @@ pub struct Step {
     pub error: String,
 }
 
+/// The slowest request has the lowest rank. Of equally slow ones, the earliest has.
+type Rank = (Reverse<u64>, i64);
+
+fn rank(latency_ms: f64, end: i64) -> Rank {
+    (Reverse(latency_ms.to_bits()), end)
+}
+
+fn sort(requests: &mut [SlowRequest]) {
+    requests.sort_by_key(|request| (rank(request.latency_ms, request.end), request.source, request.identity));
+}
+
 pub struct Slowest {
     kept: Vec<SlowRequest>,
     rows: usize,
     is_for_page: bool,
-    /// No request that is faster can be among the rows.
-    floor: f64,
+    /// No request that ranks after this can be among the rows.
+    floor: Option<Rank>,
 }
 
 impl Slowest {
     pub fn new(rows: usize, is_for_page: bool) -> Self {
         // Up to three entries tell of one request.
-        Self {
-            kept: Vec::new(),
-            rows: (3 * rows).min(MAX_KEPT),
-            is_for_page,
-            floor: if rows == 0 { f64::MAX } else { 0.0 },
-        }
+        Self { kept: Vec::new(), rows: (3 * rows).min(MAX_KEPT), is_for_page, floor: None }
     }
 
-    pub fn add(&mut self, seen: &Seen, source: Account, latency_ms: f64) {
-        if latency_ms < self.floor && !(self.is_for_page && latency_ms >= SLOW_MS) {
+    pub fn add(&mut self, seen: &Seen, source: Source, latency_ms: f64) {
+        let is_too_fast = self.floor.is_some_and(|floor| rank(latency_ms, seen.time().unwrap_or(0)) > floor);
+        // A collapsed event is no one request.
+        if self.rows == 0 || seen.count() > 1 || is_too_fast && !(self.is_for_page && latency_ms >= SLOW_MS) {
             return;
         }
         self.kept.push(SlowRequest::new(seen, source, latency_ms));
-        let wanted = if self.is_for_page { MAX_KEPT } else { self.rows };
-        if self.kept.len() >= 2 * wanted {
-            self.keep(wanted);
+        if self.kept.len() >= 2 * self.wanted() {
+            self.keep(self.wanted());
         }
     }
 
+    fn wanted(&self) -> usize {
+        if self.is_for_page { MAX_KEPT } else { self.rows }
+    }
+
     fn keep(&mut self, wanted: usize) {
-        self.kept.sort_by(|a, b| b.latency_ms.total_cmp(&a.latency_ms).then(a.end.cmp(&b.end)));
-        self.floor = self.kept[self.rows - 1].latency_ms.next_up();
+        sort(&mut self.kept);
+        self.floor = self.kept.get(self.rows - 1).map(|last| rank(last.latency_ms, last.end));
         let mut ranks = foldhash::HashMap::<i64, u32>::default();
         let mut ranked: Vec<_> = self
             .kept
@@ -93,9 +108,13 @@ impl Slowest {
     }
 
     /// Each request once, the slowest first. `all` says which have failed, in the order of their ends.
-    pub fn merged(&self, all: &[requests::Request], labels: &Names) -> Vec<SlowRequest> {
-        let (mut kept, mut merged): (Vec<_>, Vec<SlowRequest>) = (self.kept.iter().collect(), Vec::new());
-        kept.sort_by_key(|request| (request.source, request.end));
+    pub fn merged(&mut self, all: &[requests::Request], labels: &Names) -> Vec<SlowRequest> {
+        if self.kept.len() > self.rows {
+            self.keep(self.wanted());
+        }
+        let mut kept: Vec<_> = self.kept.iter().collect();
+        kept.sort_by_key(|request| (request.source, request.end, request.identity));
+        let mut merged: Vec<SlowRequest> = Vec::new();
         for request in kept {
             let is_same = |other: &&mut SlowRequest| {
                 other.source != request.source
@@ -119,15 +138,15 @@ impl Slowest {
                 }
             }
         }
-        merged.sort_by(|a, b| b.latency_ms.total_cmp(&a.latency_ms).then(a.end.cmp(&b.end)));
+        sort(&mut merged);
         merged
     }
 }
 
 impl SlowRequest {
-    fn new(seen: &Seen, source: Account, latency_ms: f64) -> Self {
-        let (event, mut operation) = (seen.event, String::new());
-        requests::write_operation(event, &mut operation);
+    fn new(seen: &Seen, source: Source, latency_ms: f64) -> Self {
+        let event = seen.event;
+        let operation = facts::operation(event);
         let step = |step: &klog_filter::event::Step| {
             let (start_ms, end_ms) = step.span?;
             Some(Step { name: fit(step.name, 80), depth: step.depth, start_ms, end_ms, error: fit(step.error, 80) })
@@ -142,6 +161,8 @@ impl SlowRequest {
             [operation.trim(), event.audit_id, event.client, event.user, event.user_agent]
                 .map(|text| fit(text, MAX_NAME));
         Self {
+            cluster: fit(event.cluster, MAX_NAME),
+            node: fit(event.node, MAX_NAME),
             time: event.time.map(|time| time.to_string()).unwrap_or_default(),
             latency_ms,
             operation,
@@ -149,14 +170,13 @@ impl SlowRequest {
             bottleneck: shares.map_or("", |shares| shares.bottleneck.name()),
             failed: false,
             error_class: event.error_class.into(),
-            error: fit(event.error, MAX_TEXT),
+            error: shorten_middle(event.error, MAX_TEXT).into_owned(),
             audit_id,
             client,
             user,
             user_agent,
             steps: event.trace.iter().flat_map(|trace| trace.steps).take(MAX_STEPS).filter_map(step).collect(),
-            end: seen.time.unwrap_or(0),
-            log: seen.log,
+            end: seen.time().unwrap_or(0),
             shares: shares.map_or([0.0; 3], |shares| [shares.storage_ms, shares.webhook_ms, shares.response_ms]),
             identity: Identity::of(event),
             source,

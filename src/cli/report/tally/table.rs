@@ -1,15 +1,16 @@
 //! Tables that cannot grow past a size.
 
+use crate::cli::report::seen::MAX_NAME;
 use crate::cli::terminal::fit;
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::hash::Hash;
 
-/// Counts by key. When it is full, the rarer half goes, so that what is frequent stays whenever it first comes.
+/// Counts by key. When it is full, the less frequent half is evicted.
 pub struct Table<K, V> {
     rows: HashMap<K, (u64, V)>,
     capacity: usize,
-    /// The counts of the rows that went.
+    /// The counts of the evicted rows.
     pub left_out: u64,
 }
 
@@ -54,15 +55,15 @@ impl Default for Names {
 
 impl Names {
     const MAX: usize = 4096;
-    pub const OTHERS: u16 = 1;
+    const OTHERS: u16 = 1;
 
     #[inline]
     pub fn number(&mut self, name: &str) -> u16 {
         match name.len() {
             0 => 0,
-            1..=super::MAX_NAME => self.numbers.get(name).copied().unwrap_or_else(|| self.add(name)),
+            1..=MAX_NAME => self.numbers.get(name).copied().unwrap_or_else(|| self.add(name)),
             _ => {
-                let short = fit(name, super::MAX_NAME);
+                let short = fit(name, MAX_NAME);
                 self.numbers.get(short.as_str()).copied().unwrap_or_else(|| self.add(&short))
             }
         }

@@ -1,8 +1,7 @@
 //! Counts over time, by key. When there are too many buckets, they become twice as wide.
 
-use super::Quote;
-use crate::cli::report::time::Span;
 use foldhash::HashMap;
+use klog_filter::facts::Span;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
@@ -14,11 +13,11 @@ pub struct Cell {
     pub count: u64,
     pub max_ms: f64,
     /// The slowest entry, or else the first.
-    pub quote: Option<Quote>,
+    pub quote: Option<String>,
 }
 
 impl Cell {
-    fn merge(&mut self, span: Span, count: u64, max_ms: f64, quote: impl FnOnce() -> Option<Quote>) {
+    fn merge(&mut self, span: Span, count: u64, max_ms: f64, quote: impl FnOnce() -> Option<String>) {
         if max_ms > self.max_ms || max_ms == self.max_ms && span.from < self.span.from {
             (self.max_ms, self.quote) = (max_ms, quote());
         }
@@ -29,15 +28,13 @@ impl Cell {
 pub struct Buckets<K> {
     keys: HashMap<K, u32>,
     cells: HashMap<(u32, i64), Cell>,
-    pub width_ms: i64,
+    width_ms: i64,
     capacity: usize,
-    /// The entries that were counted under their general key, or not at all.
-    pub left_out: u64,
 }
 
 impl<K: Hash + Ord> Buckets<K> {
     pub fn new(width_ms: i64, capacity: usize) -> Self {
-        Self { keys: HashMap::default(), cells: HashMap::default(), width_ms, capacity, left_out: 0 }
+        Self { keys: HashMap::default(), cells: HashMap::default(), width_ms, capacity }
     }
 
     /// The second key is a more general one, for when there are too many like the first.
@@ -47,12 +44,9 @@ impl<K: Hash + Ord> Buckets<K> {
         span: Span,
         count: u64,
         latency: f64,
-        quote: impl FnOnce() -> Option<Quote>,
+        quote: impl FnOnce() -> Option<String>,
     ) {
-        let number = self.number(key, self.capacity / 8).or_else(|| {
-            self.left_out += count;
-            self.number(general, self.capacity / 4)
-        });
+        let number = self.number(key, self.capacity / 8).or_else(|| self.number(general, self.capacity / 4));
         let Some(number) = number else { return };
         match self.cells.entry((number, span.to.div_euclid(self.width_ms))) {
             Entry::Occupied(cell) => cell.into_mut().merge(span, count, latency, quote),
@@ -78,15 +72,6 @@ impl<K: Hash + Ord> Buckets<K> {
                 Entry::Vacant(place) => _ = place.insert(cell),
             }
         }
-    }
-
-    /// The cells that meet a span, in no order.
-    pub fn during(&self, span: Span) -> impl Iterator<Item = (&K, &Cell)> {
-        let keys: HashMap<_, _> = self.keys.iter().map(|(key, number)| (*number, key)).collect();
-        self.cells
-            .iter()
-            .filter(move |(_, cell)| cell.span.meets(span))
-            .map(move |((number, _), cell)| (keys[number], cell))
     }
 
     /// Each key with its cells, in the order of keys and of time.

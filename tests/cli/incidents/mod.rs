@@ -1,0 +1,8 @@
+//! `report`: causes. The logs are invented and model-labelled, but for those in `examples/` and `tests/fixtures/`.
+
+mod chronic;
+mod etcd;
+mod invariance;
+mod logs;
+mod processes;
+mod requests;
