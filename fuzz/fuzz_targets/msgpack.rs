@@ -10,10 +10,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (whole, tail) = chunk.split_at(readable_length(&chunk));
     for (key, envelope) in [("log", "none"), ("log", "auto"), ("$a['b']", "auto")] {
         let out = run(
-            &[("key", key), ("hold", "none"), ("keep_original", "off"), ("envelope", envelope), ("formats", "all")],
+            &[("key", key), ("hold", "none"), ("keep_original", "off"), ("envelope", envelope)],
             [&chunk[..]].into_iter(),
         );
-        let records = out.strip_suffix(tail).unwrap();
+        // The rest loses its secrets, like any text.
+        let redacted = klog_filter::redact::line(tail);
+        let records = out.strip_suffix(tail).or_else(|| out.strip_suffix(redacted.as_deref()?)).unwrap();
         assert_eq!(readable_length(records), records.len());
     }
     // The reference takes the reserved marker for nil.

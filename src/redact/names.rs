@@ -43,6 +43,7 @@ const ENDINGS: &[(&str, Role)] = &[
     ("authorization", Role::Authorization),
     ("last-applied-configuration", Role::Object),
     ("tion", Role::Harmless),
+    (" key", Role::Key),
     ("valuefrom", Role::ValueFrom),
     ("from", Role::Harmless),
     ("::server", Role::NodePassword),
@@ -55,6 +56,7 @@ const ENDINGS: &[(&str, Role)] = &[
     ("_pass", Role::Password),
     ("-pass", Role::Password),
     ("pwd", Role::Password),
+    ("pass", Role::SecretOrName),
     // etcd's name for a cluster, and the positions in a paged list.
     ("initial-cluster-token", Role::Harmless),
     ("initial_cluster_token", Role::Harmless),
@@ -94,6 +96,7 @@ const ENDINGS: &[(&str, Role)] = &[
     ("command", Role::Command),
     ("cmd", Role::Command),
     ("cmdline", Role::Command),
+    ("exec", Role::Command),
     ("args", Role::Arguments),
     ("env", Role::Environment),
     ("envs", Role::Environment),

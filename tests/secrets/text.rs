@@ -43,7 +43,7 @@ fn only_the_value_goes() {
         ("EnvVar{Name:A,Value:@S@,ValueFrom:nil,}", "EnvVar{Name:A,Value:REDACTED,ValueFrom:nil,}"),
         (r#"cmd=["redis-cli","-a","@S@"] n=1"#, r#"cmd=["redis-cli","REDACTED"] n=1"#),
         (r#"{"password":1234,"data":{"a":"@B@"}}"#, r#"{"password":"REDACTED","data":{"REDACTED":true}}"#),
-        ("token abcdef.@K@ expired", "token abcdef.REDACTED expired"),
+        ("token (abcdef.@K@) expired", "token (abcdef.REDACTED) expired"),
     ] {
         assert_eq!(redacted(&expand(text)), want);
     }

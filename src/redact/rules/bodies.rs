@@ -87,7 +87,11 @@ fn refused_field<'a>(pair: &Pair, error: usize, scope: &Scope<'a>) -> &'a [u8] {
         return path.strip_prefix(b"[").unwrap_or(path);
     }
     let members = tail(before, run_back(before, |byte| byte != b'{'));
-    let after = head(&scope.whole[pair.value..], 4096);
+    let value_end = match pair.shape {
+        Shape::Quoted(quote) => End::Quote(quote).find(scope.text, pair.content()),
+        _ => None,
+    };
+    let after = head(&scope.whole[value_end.unwrap_or(pair.value)..], 4096);
     let field = member(members, "field").or_else(|| member(after, "field"));
     // Go's `%#v` of the same status.
     let go_field = || find(after, " Field:").map(|at| &after[at + " Field:".len()..]);

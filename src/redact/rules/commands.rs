@@ -30,6 +30,12 @@ pub fn named(role: Role, pair: &Pair, scope: &mut Scope) {
         Shape::Bracketed(opening) if scope.text[opening] == b'[' || scope.rest(pair.value).starts_with(b"[]") => {
             remove_list(role == Role::Command, opening, pair.inner_quote(scope), scope);
         }
+        // Go's error for a program that it cannot find, when a whole command line was given as its name.
+        Shape::Quoted(quote) if pair.name == b"exec" => {
+            if pair.preview(scope).contains(&b' ') {
+                remove_arguments(pair.content(), End::Quote(quote), scope);
+            }
+        }
         Shape::Quoted(quote) if !pair.is_spaced || pair.quote.is_some() => {
             let content = pair.content();
             if role == Role::Command || pair.preview(scope).starts_with(b"[") {

@@ -45,7 +45,7 @@ fn remove_go_password(start: usize, scope: &mut Scope) {
 
 /// Whether a word is too random to be part of an error's text, or a name.
 fn is_random(word: &[u8]) -> bool {
-    let is_plain = word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-".contains(byte));
+    let is_plain = word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-.~".contains(byte));
     word.len() >= 12 && is_plain && looks_generated(word) && !looks_like_object_name(word) && !is_placeholder(word)
 }
 
@@ -131,6 +131,8 @@ pub fn without_separator(end: usize, scope: &mut Scope) {
     let is_flag = names::last_name(scope.before(end, PREVIEW)).starts_with(b"-");
     if starts_with_any(rest, &["%3D", "%3d"]) && role != Role::SecretOrName {
         queries::remove_encoded_value(end + 3, scope);
+    } else if let Some(space) = space_before_setting(rest).filter(|_| role == Role::Password) {
+        Pair::new(scope, end + space, end + space).remove(scope);
     } else if rest.starts_with(b" ") {
         let pair = Pair::new(scope, end, end);
         if is_secret_after_space(role, is_flag, &pair, scope) {
@@ -139,6 +141,13 @@ pub fn without_separator(end: usize, scope: &mut Scope) {
     } else if is_flag {
         remove_next_item(end, scope);
     }
+}
+
+/// iSCSI's settings are `-n NAME -v VALUE` in a command, and `"NAME" with value "VALUE"` in its error.
+fn space_before_setting(rest: &[u8]) -> Option<usize> {
+    let quote = Quote::starting(rest).map_or(0, Quote::width);
+    let words = [" -v ", " with value "].into_iter().find(|words| rest[quote..].starts_with(words.as_bytes()))?;
+    Some(quote + words.len() - 1)
 }
 
 fn is_secret_after_space(role: Role, is_flag: bool, pair: &Pair, scope: &Scope) -> bool {
@@ -180,7 +189,7 @@ fn is_secret_after_space(role: Role, is_flag: bool, pair: &Pair, scope: &Scope) 
         return false;
     }
     match role {
-        Role::SecretOrName => is_flag && is_random(value),
+        Role::SecretOrName => is_random(value),
         _ if is_flag => !is_one_of(value, WORDS),
         Role::Password => pair.shape != Shape::Bare || looks_generated(value) && !value.ends_with(b":"),
         _ => is_random(value.strip_suffix(b":").or(value.strip_suffix(b",")).unwrap_or(value)),

@@ -17,7 +17,9 @@ pub fn environment(pair: &Pair, scope: &mut Scope) {
     let has_variables = match pair.shape {
         Shape::Bracketed(opening) if scope.text[opening] == b'{' && opening == pair.value => true,
         Shape::Bracketed(_) => {
-            scope.rest(pair.value).starts_with(b"map[")
+            let has_no_field_names = content.strip_prefix(b"{").is_some_and(|fields| starts_pair(fields, b" "));
+            has_no_field_names
+                || scope.rest(pair.value).starts_with(b"map[")
                 || starts_pair(&content[Quote::starting(content).map_or(0, Quote::width)..], b"=")
         }
         // k3s keeps a node's environment in an annotation, as JSON.

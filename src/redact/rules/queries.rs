@@ -57,7 +57,7 @@ pub fn signature(pair: &Pair, scope: &mut Scope) {
 pub fn proxied(path: usize, scope: &mut Scope) {
     /// The API server reads these too, and they tell how long a request may take.
     const KEPT: &[&str] = &["timeout", "timeoutSeconds"];
-    let rest = scope.after(path, 2048);
+    let rest = scope.rest(path);
     let ends_path =
         |at: &usize| rest[*at] == b'?' || rest[*at..].starts_with(b"/proxy") || starts_with_word_end(&rest[*at..]);
     let Some(length) = (0..rest.len()).find(ends_path) else { return };

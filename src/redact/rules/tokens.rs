@@ -78,7 +78,7 @@ pub fn private_key(start: usize, end: usize, scope: &mut Scope) {
     let rest = scope.after(body, PREVIEW);
     let is_sentence = rest.strip_prefix(b" ").is_some_and(|rest| {
         let word = &rest[..run(rest, is_base64)];
-        !looks_generated(word) && word != b"Proc-Type" && !(scope.is_cut && word.len() == rest.len())
+        word.iter().all(u8::is_ascii_lowercase) && !(scope.is_cut && word.len() == rest.len())
     });
     if label.starts_with(b"BEGIN ") && !is_sentence {
         scope.remove_until(body, End::Pem);
