@@ -203,7 +203,7 @@ fn compare_endings(text: &[u8], last: u64, first: usize) -> Option<Role> {
     let (_, (_, role)) = candidates.find(|((bytes, mask), ending)| last & mask == *bytes && fits(ending))?;
     match role {
         Role::Harmless => None,
-        Role::Key => key_role(&text[..text.len() - "-key".len()]),
+        Role::Key => key_role(&text[..text.len().saturating_sub("-key".len())]),
         role => Some(*role),
     }
 }
