@@ -6,6 +6,7 @@
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 type Module = Vec<String>;
 type Graph = BTreeMap<Module, BTreeSet<Module>>;
@@ -29,8 +30,8 @@ fn read_modules(folder: &Path, parent: &Module, modules: &mut BTreeMap<Module, S
 /// `a::{b, c::{d, e}}` as `a::b`, `a::c::d` and `a::c::e`.
 fn expand(tree: &str) -> Vec<Module> {
     let (mut paths, mut stack, mut path) = (Vec::new(), Vec::new(), Module::new());
-    let tokens = Regex::new(r"\bas \w+|\w+|[{},]").unwrap();
-    for token in tokens.find_iter(tree).map(|token| token.as_str()).chain([","]) {
+    static TOKENS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\bas \w+|\w+|[{},]").unwrap());
+    for token in TOKENS.find_iter(tree).map(|token| token.as_str()).chain([","]) {
         match token {
             "{" => stack.push(path.len()),
             "," | "}" => {
@@ -63,7 +64,7 @@ fn import_graph() -> Graph {
     let mut modules = BTreeMap::new();
     read_modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &Module::new(), &mut modules);
     let reexport = Regex::new(r"pub(?:\(\w+\))? use ([^;]+);").unwrap();
-    let mention = Regex::new(r"\buse ([^;]+);|\b(\w+(?:::\w+)+)").unwrap();
+    let mention = Regex::new(r"(?-u:\b)use ([^;]+);|([[:word:]]+(?:::[[:word:]]+)+)").unwrap();
     let mut reexports = BTreeMap::new();
     for (module, code) in &modules {
         for path in reexport.captures_iter(code).flat_map(|found| expand(&found[1])) {

@@ -43,10 +43,10 @@ fn logs() -> impl Iterator<Item = (String, String)> {
     logs.chain(["", "May 11 05:40:09 cp-1 k3s[7]: "].map(prefixed))
 }
 
-/// A year can be known from lines that have left, which are not saved.
-fn without_year(mut record: Value) -> Value {
+/// A year and a zone can be known from lines that have left, which are not saved.
+fn without_date_and_hour(mut record: Value) -> Value {
     if let Some(Value::String(time)) = record.pointer_mut("/klog/time") {
-        time.drain(..4);
+        time.drain(.."2026-05-11T05".len());
     }
     record
 }
@@ -57,7 +57,7 @@ fn a_restart_after_every_line_changes_no_record() {
     for (name, text) in logs().filter(|(name, _)| !name.ends_with("section-banner.log")) {
         let options = [("envelope", "auto"), ("formats", "all"), ("hold", "all")];
         let [got, want] = [true, false]
-            .map(|restarts| records(&options, &text, restarts).into_iter().map(without_year).collect::<Vec<_>>());
+            .map(|restarts| records(&options, &text, restarts).into_iter().map(without_date_and_hour).collect::<Vec<_>>());
         let difference =
             (0..got.len().max(want.len())).map(|at| [&got, &want].map(|all| json!(all.get(at)))).find(|[a, b]| a != b);
         changed.extend(difference.map(|[got, want]| format!("{name}:\n got {got}\nwant {want}")));
