@@ -109,7 +109,7 @@ pub static OPTIONS: &[OptionInfo] = &[
         name: "formats",
         default: "all",
         help: "Which logs are read",
-        accepts: "all, or a list of klog, etcd and audit",
+        accepts: "all, or a list of klog, etcd, audit, plain, logrus, systemd, kernel and talos",
     },
     OptionInfo {
         name: "collapse_after",

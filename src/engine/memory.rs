@@ -46,11 +46,16 @@ pub struct Memories {
 impl Memories {
     #[inline]
     pub fn of(&mut self, stream: StreamKey) -> &mut Memory {
-        if stream.id >= self.streams.len() {
-            self.streams.resize_with(stream.id + 1, || None);
+        if self.streams.get(stream.id).is_none_or(Option::is_none) {
+            self.create(stream);
         }
-        self.streams[stream.id]
-            .get_or_insert_with(|| Memory { component: Component::in_name(stream.bytes), ..Memory::default() })
+        self.streams[stream.id].as_mut().expect("it has been created")
+    }
+
+    #[cold]
+    fn create(&mut self, stream: StreamKey) {
+        self.streams.resize_with(self.streams.len().max(stream.id + 1), || None);
+        self.streams[stream.id] = Some(Memory { component: Component::in_name(stream.bytes), ..Memory::default() });
     }
 
     /// The program that the key of a writer with no stream names.

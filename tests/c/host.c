@@ -8,7 +8,8 @@
  *     +processor     the filter is a processor         +old-map     config map entries have 96 bytes, not 104
  *     +odd-layout    the instance has another layout   +no-map      their size cannot be measured
  *     +no-input      no input can be created           +threaded    the input has a thread of its own
- *     +paused        the input refuses records         +quiet       the log level is "error"
+ *     +paused        the input is paused               +quiet       the log level is "error"
+ *     +refusing      the input refuses records, and does not say so beforehand
  *     +odd-input     inputs have another layout        +odd-map     the host's copy of an entry has no description
  *     +early-stop    the shutdown begins in the middle of the first delivery
  *     +dies          the host is killed when the first filter call returns, or with +dies-second the second
@@ -205,7 +206,7 @@ int flb_engine_flush(void *config, void *input) { return 0; }
 int flb_input_log_append_skip_processor_stages(void *input, size_t stage, const char *tag, size_t tag_length,
                                                const void *chunk, size_t length) {
     CHECK(input != inputs || !flag("threaded"));
-    if (input == inputs && flag("paused")) return fputs("host: refused\n", stderr), -1;
+    if (input == inputs && (flag("paused") || flag("refusing"))) return fputs("host: refused\n", stderr), -1;
     if (flag("early-stop")) input_plugin->pause(input_context, NULL);
     run_filter(tag, tag_length, chunk, length, input);
     return 0;
@@ -242,7 +243,7 @@ static void configure(void) {
     }
     list_init(&host_config.inputs), list_init(&host_config.filters);
     list_add(&host_config.filters, &instance.node);
-    new_input("tail", NULL);
+    new_input("tail", NULL)->memory_status = !flag("paused");
     instance.plugin = flag("odd-layout") ? NULL : &plugin;
     instance.parent_processor = flag("processor") ? &plugin : NULL;
     instance.log_level = flag("quiet") ? 1 : 3;
@@ -257,7 +258,10 @@ static int read_all(void *buffer, size_t length) {
 static struct { char *bytes; uint32_t length; } call[2];
 
 static void filter_call(void) { run_filter(call[0].bytes, call[0].length, call[1].bytes, call[1].length, inputs); }
-static void tick(void) { timer(NULL, timer_data); }
+static void tick(void) {
+    timer(NULL, timer_data);
+    if (flag("paused")) fputs("host: tick\n", stderr);
+}
 
 static int next_call(void) {
     while (poll(&(struct pollfd){.fd = 0, .events = POLLIN}, 1, 10) == 0)

@@ -56,8 +56,9 @@ fn a_restart_after_every_line_changes_no_record() {
     // With `hold all`, no entry leaves in part. A banner is a line that has left, and what it said is not saved.
     for (name, text) in logs().filter(|(name, _)| !name.ends_with("section-banner.log")) {
         let options = [("envelope", "auto"), ("formats", "all"), ("hold", "all")];
-        let [got, want] = [true, false]
-            .map(|restarts| records(&options, &text, restarts).into_iter().map(without_date_and_hour).collect::<Vec<_>>());
+        let [got, want] = [true, false].map(|restarts| {
+            records(&options, &text, restarts).into_iter().map(without_date_and_hour).collect::<Vec<_>>()
+        });
         let difference =
             (0..got.len().max(want.len())).map(|at| [&got, &want].map(|all| json!(all.get(at)))).find(|[a, b]| a != b);
         changed.extend(difference.map(|[got, want]| format!("{name}:\n got {got}\nwant {want}")));

@@ -9,10 +9,11 @@ use serde_json::json;
 use std::process::Command;
 
 pub fn trials() -> Vec<Trial> {
-    let cases: [(&str, fn()); 8] = [
+    let cases: [(&str, fn()); 9] = [
         ("holds_nothing_where_that_is_unsafe_and_says_so_once", holds_nothing_where_that_is_unsafe_and_says_so_once),
         ("reads_options_with_any_config_map", reads_options_with_any_config_map),
         ("keeps_holding_under_backpressure", keeps_holding_under_backpressure),
+        ("keeps_what_an_input_refuses", keeps_what_an_input_refuses),
         ("never_appends_to_a_threaded_input", never_appends_to_a_threaded_input),
         ("keeps_a_notice_that_comes_in_mid_delivery", keeps_a_notice_that_comes_in_mid_delivery),
         ("allocates_nothing_for_an_ordinary_line", allocates_nothing_for_an_ordinary_line),
@@ -59,11 +60,22 @@ fn reads_options_with_any_config_map() {
 fn keeps_holding_under_backpressure() {
     let mut session = Host::StandIn.start("+paused flush_timeout_ms=10");
     session.call("kube", &chunk(&trace(1)[..2]));
-    session.process.wait_for("a refusal", |host| host.stderr().contains("host: refused").then_some(()));
+    let ticks = |log: String| log.matches("host: tick").count();
+    let before = ticks(session.process.stderr());
+    session.process.wait_for("the timeout", |host| (ticks(host.stderr()) > before + 5).then_some(()));
     session.call("kube", &chunk([&trace(1)[2], &trace(2)[0]]));
     all_have(&session.stop(), json!([{"trace.id": "1", "incomplete": null}, {"trace.id": "2", "incomplete": true}]));
     let log = session.process.stderr();
     assert!(log.contains("klog_early_flushes_total shutdown +1") && !log.contains("timeout +1"), "{log}");
+}
+
+fn keeps_what_an_input_refuses() {
+    let mut session = Host::StandIn.start("+refusing flush_timeout_ms=10");
+    session.call("kube", &chunk(&trace(1)[..2]));
+    session.process.wait_for("two refusals", |host| (host.stderr().matches("host: refused").count() > 1).then_some(()));
+    session.call("kube", &chunk(&trace(1)[2..]));
+    all_have(&session.stop(), json!([{"trace.id": "1", "incomplete": true}, {"trace.id": "1", "continued": true}]));
+    assert_eq!(session.process.stderr().matches("klog_early_flushes_total timeout +1").count(), 1);
 }
 
 fn never_appends_to_a_threaded_input() {

@@ -255,10 +255,10 @@ fn has_one_user(path: &Path) {
 /// A limit on the size of the host's files stands in for a full disk.
 fn goes_on_when_full(path: &Path) {
     let mut session = start(path, "");
-    let limit = Rlimit { current: Some(20_000), maximum: Some(20_000) };
+    let limit = Rlimit { current: Some(200_000), maximum: Some(200_000) };
     prlimit(Some(Pid::from_child(&session.process.child)), Resource::Fsize, limit).unwrap();
     // Each of these is small when it leaves, and has a large key while it is held.
-    let tag = "t".repeat(30_000);
+    let tag = "t".repeat(300_000);
     session.call("kube", &chunk(&trace(1)[..1]));
     (0..2).for_each(|line| session.call(&tag, &chunk([&trace(2)[line]])));
     session.call("kube", &chunk(&trace(1)[1..]));
