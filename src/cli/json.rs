@@ -7,21 +7,21 @@ use serde_json::ser::{Formatter, Serializer};
 use std::io::{self, Write};
 
 /// serde_json leaves DEL and the C1 controls as they are, and terminals obey them.
-struct Inert;
+struct EscapeControls;
 
-impl Formatter for Inert {
+impl Formatter for EscapeControls {
     #[inline]
     fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
         if fragment.bytes().fold(0, u8::max) < 0x7f {
             writer.write_all(fragment.as_bytes())
         } else {
-            inert(fragment, writer)
+            write_escaped(fragment, writer)
         }
     }
 }
 
 /// Writes JSON text with its control characters escaped. Line ends and tabs can only lie between tokens, and go.
-fn inert<W: ?Sized + Write>(json: &str, writer: &mut W) -> io::Result<()> {
+fn write_escaped<W: ?Sized + Write>(json: &str, writer: &mut W) -> io::Result<()> {
     json.split_inclusive(char::is_control).try_for_each(|part| match part.chars().next_back() {
         Some('\n' | '\r' | '\t') => writer.write_all(&part.as_bytes()[..part.len() - 1]),
         Some(last) if last.is_control() => {
@@ -32,19 +32,19 @@ fn inert<W: ?Sized + Write>(json: &str, writer: &mut W) -> io::Result<()> {
 }
 
 pub fn write(value: &(impl Serialize + ?Sized), out: &mut impl Write) -> io::Result<()> {
-    Ok(value.serialize(&mut Serializer::with_formatter(out, Inert))?)
+    Ok(value.serialize(&mut Serializer::with_formatter(out, EscapeControls))?)
 }
 
 pub fn write_pretty(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
     serde_json::to_string_pretty(value)?
         .lines()
-        .try_for_each(|line| inert(line, out).and_then(|()| out.write_all(b"\n")))
+        .try_for_each(|line| write_escaped(line, out).and_then(|()| out.write_all(b"\n")))
 }
 
 fn write_text(text: &[u8], out: &mut impl Write) -> io::Result<()> {
     simdutf8::basic::from_utf8(text)
         .map_or_else(|_| String::from_utf8_lossy(text), Into::into)
-        .serialize(&mut Serializer::with_formatter(out, Inert))?;
+        .serialize(&mut Serializer::with_formatter(out, EscapeControls))?;
     Ok(())
 }
 
@@ -84,7 +84,7 @@ impl Records {
             }
             if !wrapper.attributes.is_empty() {
                 key(r#""attrs":"#, out)?;
-                inert(&String::from_utf8_lossy(wrapper.attributes), out)?;
+                write_escaped(&String::from_utf8_lossy(wrapper.attributes), out)?;
             }
         }
         if event.is_none() && around.is_none() && !path.is_empty() && self.text_keys[0] != r#""path":"# {
@@ -119,11 +119,11 @@ impl Records {
 fn write_export(around: &Around, record: &Record, out: &mut impl Write) -> io::Result<bool> {
     let keeps_text = record.keeps_text && around.has_text();
     let (before, after) = if keeps_text { (around.before, around.after) } else { around.without_text() };
-    inert(before, out)?;
+    write_escaped(before, out)?;
     if keeps_text {
         write_text(record.text, out)?;
     }
-    inert(after, out)?;
+    write_escaped(after, out)?;
     Ok(keeps_text || before.len() + after.len() > 1)
 }
 

@@ -114,7 +114,7 @@ fn latencies_are_held_against_the_objectives_of_their_scope() {
             ["list", "cluster", 31_000.0, 30_000.0, 1, false],
             ["create", "resource", 500.0, 1000.0, 0, true],
             ["list", "namespace", 6000.0, 30_000.0, 0, true],
-            ["get", "resource", 10.0, 1000.0, 0, true],
+            ["get", "resource", 10.0, 1000.0, 1, true],
             ["get", "resource", 9000.0, null, 0, null],
         ])
     );

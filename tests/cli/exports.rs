@@ -63,13 +63,6 @@ fn is_read(download: impl Fn(&[(u8, String)]) -> String, node: Value) {
     }
 }
 
-fn table(delimiter: u8, header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
-    writer.write_record(header).unwrap();
-    rows.for_each(|row| writer.write_record(row).unwrap());
-    String::from_utf8(writer.into_inner().unwrap()).unwrap()
-}
-
 #[test]
 fn a_table_is_read_by_the_column_that_has_the_entries() {
     // The viewer's clock is two hours ahead of UTC, and does not say so.
@@ -155,4 +148,12 @@ fn a_download_that_is_newest_first_can_be_larger_than_memory_holds() {
     let row = |number: u64| vec!["x".into(), entry(number, 'I', "a.go:1", &"x".repeat(900)).trim_end().into()];
     let records = parse(&[], table(b',', &["host", "log"], (0..6000).rev().map(row)));
     assert!(records.iter().map(|record| &field(record, "time").as_str().unwrap()[11..23]).eq((0..6000).map(clock)));
+}
+
+#[test]
+fn a_text_download_has_one_time_for_an_entry_of_several_lines() {
+    let rows =
+        [klog('E', "last").replace(":09.", ":10."), trace(1).join("\n"), klog('E', "first").replace(":09.", ":08.")];
+    let records = parse(&[], rows.map(|row| format!("2026-05-11 07:40:09\t{row}\n")).concat());
+    all_have(&records, json!([{"message": "first"}, {"latency_ms": 600.5, "incomplete": null}, {"message": "last"}]));
 }

@@ -14,6 +14,7 @@ mod parse;
 mod places;
 mod report;
 mod show;
+mod stored;
 
 use serde_json::{Value, json};
 use std::io::Write;
@@ -95,6 +96,13 @@ fn zip(files: &[(String, Vec<u8>)]) -> Vec<u8> {
         archive.write_all(content).unwrap();
     }
     archive.finish().unwrap().into_inner()
+}
+
+fn table(delimiter: u8, header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+    writer.write_record(header).unwrap();
+    rows.for_each(|row| writer.write_record(row).unwrap());
+    String::from_utf8(writer.into_inner().unwrap()).unwrap()
 }
 
 fn on_pipe(arguments: &[&str], content: impl AsRef<[u8]>) -> Output {

@@ -155,6 +155,17 @@ fn a_folder_that_holds_a_tarball_of_itself_counts_each_request_once() {
 }
 
 #[test]
+fn a_copy_of_an_audit_log_beside_it_is_read_once() {
+    let events = audit(1000, 5, "get", "dana", 200, json!({}));
+    let logs = folder(&[
+        ("audit.log", events.as_bytes()),
+        ("audit (1).log", events.as_bytes()),
+        ("audit.log.gz", &gzip(events.as_bytes())),
+    ]);
+    assert_eq!(audited(&on_path(&["parse"], logs)).len(), 1);
+}
+
+#[test]
 fn logs_that_only_start_alike_are_both_read() {
     let start = entry(0, 'I', "a.go:1", "the same").repeat(200);
     let [one, other] = ["one", "other"].map(|end| start.clone() + &entry(1, 'I', "a.go:1", end));

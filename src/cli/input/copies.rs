@@ -59,7 +59,8 @@ pub fn find(texts: &[Text], files: &[LogFile]) -> BTreeMap<TextId, TextId> {
     pairs.iter().filter(is_copy).map(|(copy, other)| (copy.id, other.id)).collect()
 }
 
-/// Copies come from archiving, from compressing, and from collecting the kubelet's links as files.
+/// Copies come from archiving, from compressing, and from collecting the kubelet's links as files. Two audit logs with
+/// the same events are copies whatever they are called.
 fn may_be_copies(a: &Text, b: &Text) -> bool {
     let is_compressed = |text: &Text| text.path.ends_with(".gz") || text.path.ends_with(".zst");
     let places = [Place::of(&a.path), Place::of(&b.path)];
@@ -67,7 +68,8 @@ fn may_be_copies(a: &Text, b: &Text) -> bool {
         || is_compressed(a) != is_compressed(b)
         || places[0].is_link_name != places[1].is_link_name;
     let may_be_one_node = places[0].node == places[1].node || places.iter().any(|place| place.node.is_empty());
-    are_stored_apart && may_be_one_node
+    let folders = [a, b].map(|text| text.path.rsplit_once('/').map(|(folder, _)| folder));
+    (are_stored_apart || a.is_audit_log && a.id != b.id && folders[0] == folders[1]) && may_be_one_node
 }
 
 /// Hashes the start of each text at these lengths, or all of it where it is shorter. A text that fails is left out.

@@ -16,8 +16,6 @@ use std::sync::LazyLock;
 
 /// How much of a text is looked at. Of etcd's it is a block, since the cluster's id comes after the flags.
 const START: usize = 4 << 10;
-/// A copy has this many first bytes in common with its original.
-const SIGNATURE: usize = 32;
 const MAX_ETCD_IDS: usize = 8;
 
 /// Which text: the number of its file among the inputs, and its own number in that file.
@@ -34,7 +32,7 @@ pub struct Text {
     pub is_audit_log: bool,
     /// The ids of the etcd clusters that it mentions, if it is the log of a control plane's etcd.
     pub etcd_clusters: BTreeSet<u64>,
-    /// A hash of its first bytes, if it has a time in them. Two texts without times can be equal and still be two logs.
+    /// A hash of its start, up to the end of its first line with a time. Two texts without times can be equal and still be two logs.
     pub signature: Option<u64>,
 }
 
@@ -83,8 +81,6 @@ pub fn visit(file: &LogFile, index: usize, take: Take) {
 
 impl Text {
     fn read(id: TextId, content: &mut dyn Read, log: &Log, archive: &str) -> Self {
-        static CLOCK: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?-u)\d\d:\d\d:\d\d|\d{13}").expect("it is valid"));
         let place = Place::of(&log.path);
         let is_etcd = place.component == "etcd" && !place.is_workload;
         let content = Peeked::new(content, if is_etcd { BLOCK } else { START }, |_| false);
@@ -97,9 +93,16 @@ impl Text {
             is_found: log.is_found,
             is_audit_log: first_line.is_some_and(|line| memmem::find(line, br#""auditID""#).is_some()),
             etcd_clusters: if is_etcd { etcd_clusters(start) } else { BTreeSet::new() },
-            signature: start.get(..SIGNATURE).filter(|_| CLOCK.is_match(start)).map(xxhash_rust::xxh3::xxh3_64),
+            signature: signature(&start[..start.len().min(START)]),
         }
     }
+}
+
+fn signature(start: &[u8]) -> Option<u64> {
+    // An audit event's times can lie far behind its id.
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?-u)(?:\d\d:\d\d:\d\d|\d{13}|"auditID")[^\r\n]*"#).expect("it is valid"));
+    TIME.find(start).map(|line| xxhash_rust::xxh3::xxh3_64(&start[..line.end()]))
 }
 
 /// A member that has the wrong id logs that of its peers too, and so stays with them.

@@ -140,12 +140,6 @@ pub fn origin(path: &str) -> Origin {
     origin
 }
 
-/// For a file that the kubelet wrote: its container's folder, and how often that container had restarted.
-pub fn restart_count(path: &str) -> Option<(&str, u32)> {
-    let (folder, name) = path.rsplit_once('/')?;
-    Some((folder, name.split_once(".log")?.0.parse().ok().filter(|_| folder.contains('_'))?))
-}
-
 /// Whether a file is named as logs are, so that it is read even if its start has no entry.
 pub fn is_named_as_log(path: &str) -> bool {
     let part = Part::of(path);

@@ -55,7 +55,9 @@ impl LineWriter<'_> {
         }
         let is_request = matches!(event.kind, Kind::RequestLog | Kind::Audit)
             || event.trace.is_some_and(|trace| trace.kind == Some(TraceKind::Request));
-        let (message, more) = event.message.split_once('\n').unwrap_or((event.message, ""));
+        // An incident's sentence is its record's text.
+        let message = if event.kind == Kind::Incident { String::from_utf8_lossy(text) } else { event.message.into() };
+        let (message, more) = message.split_once('\n').unwrap_or((&message, ""));
         self.part(" ", style, if is_request { "" } else { message })?;
         if is_request || event.latency_ms.is_some() {
             self.request(event)?;
@@ -68,6 +70,11 @@ impl LineWriter<'_> {
             self.part(" ", RED.bold(), &format!("[{}]", labels.collect::<Vec<_>>().join(" ")))?;
         }
         self.part(" ", YELLOW.bold(), &event.repeats.map(|repeats| format!("×{repeats}")).unwrap_or_default())?;
+        self.part(
+            " ",
+            RED.bold(),
+            &facts::exit(event).map(|kind| format!("(exit: {})", kind.name())).unwrap_or_default(),
+        )?;
         self.part(" ", DIM, if event.incomplete { "(incomplete)" } else { "" })?;
         self.out.push(b'\n');
         if event.kind == Kind::Crash {

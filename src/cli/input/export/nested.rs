@@ -20,6 +20,16 @@ pub fn start_behind_time(line: &[u8]) -> Option<usize> {
     PREFIX.find(&line[..line.len().min(MAX_PREFIX)]).map(|found| found.end() - 2)
 }
 
+/// Whether `line` is `TIME<TAB>ENTRY`. In a text download, the further lines of that entry have no time before them.
+#[inline]
+pub fn is_entry_behind_time(line: &[u8]) -> bool {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)^\d[-\d:.,/+TZ \t]{9,}(?:[AP]M)?\t[IWEF]\d{4} ").expect("it is valid"));
+    line.first().is_some_and(u8::is_ascii_digit)
+        && memchr::memchr(b'\t', &line[..line.len().min(32)]).is_some()
+        && START.is_match(line)
+}
+
 /// The record, with the text before it as one more field.
 pub fn with_prefix(prefix: &str, record: &Object) -> String {
     let prefix = serde_json::Value::from(prefix.trim()).to_string();

@@ -11,7 +11,7 @@ use klog_filter::export::{Export, Lookup};
 use klog_filter::{Batch, Config, Event, HostRecord, Line, Pipeline, Source};
 
 /// What stands for a record whose secrets could not be removed.
-const WITHHELD: &str = r#"{"log":"(withheld, because its secrets could not be removed)"}"#;
+const WITHHELD: &str = "(withheld, because its secrets could not be removed)";
 
 /// Reads the lines of one log.
 pub struct Exports<'c>(Finder<'c>);
@@ -32,8 +32,14 @@ impl<'c> Exports<'c> {
         mut log_number: impl FnMut(&Labels) -> u32,
     ) {
         let mut line = Line::new(&[], seconds);
-        for text in split_lines(block) {
+        let mut lines = split_lines(block).peekable();
+        while let Some(text) = lines.next() {
             line.text = text;
+            if nested::is_entry_behind_time(text) {
+                let is_further = |next: &&[u8]| next.first().is_some_and(|first| !first.is_ascii_digit());
+                let further = std::iter::from_fn(|| lines.next_if(is_further));
+                line.text = arena.alloc_slice_copy(&[text].into_iter().chain(further).collect::<Vec<_>>().join(&b'\n'));
+            }
             match self.0.record(text, arena) {
                 Some(record) => self.push_record(record, line, batch, arena, &mut log_number),
                 None => batch.push_from(&[], &line),
@@ -50,10 +56,15 @@ impl<'c> Exports<'c> {
         log_number: &mut dyn FnMut(&Labels) -> u32,
     ) {
         let target = self.0.config.target_key();
+        // A secret can span several records, so the text is redacted by the pipeline, with the lines around it.
+        let mut text = self.0.text(&record).and_then(|(member, _)| member.text());
         if let Some(redacted) = batch.prepare(HostRecord::Json(json.as_bytes())) {
             let parsed = |json| Some((json, Object::parse(json)?));
-            (json, record) =
-                str::from_utf8(redacted).ok().and_then(parsed).or_else(|| parsed(WITHHELD)).unwrap_or_default();
+            let readable = str::from_utf8(redacted).ok().and_then(parsed);
+            if readable.is_none() {
+                text = Some(WITHHELD.into());
+            }
+            (json, record) = readable.or_else(|| parsed(r#"{"log":""}"#)).unwrap_or_default();
             line.frame.is_redacted = true;
         }
         let labels = Labels::of(&record, target);
@@ -70,7 +81,7 @@ impl<'c> Exports<'c> {
             json = arena.alloc_str(&nested::without(&record, own_fields));
             record = Object::parse(json).unwrap_or_default();
         }
-        let mut writer = self.take_text(json, &record, &mut line, arena);
+        let mut writer = self.fill_line(json, &record, &text.unwrap_or_default(), &mut line, arena);
         for (slot, label) in [
             (&mut line.frame.cluster, &labels.cluster),
             (&mut line.frame.node, &labels.node),
@@ -88,13 +99,19 @@ impl<'c> Exports<'c> {
     }
 
     /// Puts a record's text, its time and the JSON around the text into `line`. Returns what tells its writer apart.
-    fn take_text<'a>(&self, json: &'a str, record: &Object<'a>, line: &mut Line<'a>, arena: &'a Bump) -> Vec<u8> {
+    fn fill_line<'a>(
+        &self,
+        json: &'a str,
+        record: &Object<'a>,
+        text: &[u8],
+        line: &mut Line<'a>,
+        arena: &'a Bump,
+    ) -> Vec<u8> {
         let member = self.0.text(record).map(|(member, _)| member);
-        let text = member.and_then(|member| member.text()).unwrap_or_default();
-        let export = Export::read(record, &text);
+        let export = Export::read(record, text);
         let offset = |part: &str| part.as_ptr().addr() - json.as_ptr().addr();
         let unclosed = &json.as_bytes()[..json.len() - 1];
-        line.text = arena.alloc_slice_copy(&[export.header.as_bytes(), &text].concat());
+        line.text = arena.alloc_slice_copy(&[export.header.as_bytes(), text].concat());
         line.frame.before = unclosed;
         if let Some(member) = member {
             line.frame.before = &unclosed[..offset(member.value)];
