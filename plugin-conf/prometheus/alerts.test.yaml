@@ -293,7 +293,7 @@ tests:
   - name: a loss while running, one at a first start, and an equal one at a second start
     interval: 1m
     input_series:
-      - series: fluentbit_filter_klog_losses_total{job="klog", instance="cp-1", name="a", reason="memory_full"}
+      - series: fluentbit_filter_klog_losses_total{job="klog", instance="cp-1", name="a", reason="rejected_over_limit"}
         values: 0x19 4x30
       - series: fluentbit_filter_klog_losses_total{job="klog", instance="cp-2", name="a", reason="rotated_away"}
         values: _x20 1x30
@@ -306,9 +306,9 @@ tests:
       - eval_time: 20m
         alertname: KlogLinesLost
         exp_alerts:
-          - exp_labels: {severity: warning, job: klog, instance: cp-1, reason: memory_full}
+          - exp_labels: {severity: warning, job: klog, instance: cp-1, reason: rejected_over_limit}
             exp_annotations:
-              summary: "Log lines on cp-1 were lost; the reason is memory_full."
+              summary: "Log lines on cp-1 were lost; the reason is rejected_over_limit."
               runbook_url: docs/alerts.md#kloglineslost
           - exp_labels: {severity: warning, job: klog, instance: cp-2, reason: rotated_away}
             exp_annotations:

@@ -7,7 +7,7 @@ use crate::support::process::{Process, free_port};
 use std::io::Write;
 
 /// What the configuration needs of a Fluent Bit.
-pub const NEEDS: &str = "tail systemd kubernetes modify FLB_HAVE_SQLDB log_to_metrics prometheus_exporter";
+pub const NEEDS: &str = "tail systemd rewrite_tag nest modify FLB_HAVE_SQLDB log_to_metrics prometheus_exporter";
 
 pub struct Exporter {
     pub process: Process,
@@ -26,13 +26,15 @@ impl Exporter {
 
     /// Adds to the audit log, or else writes the log of a further container with this name.
     pub fn log(&mut self, name: &str, text: &str) {
+        self.log_at(jiff::Timestamp::now(), name, text);
+    }
+
+    /// The same for a container that wrote its lines at `time`.
+    pub fn log_at(&mut self, time: jiff::Timestamp, name: &str, text: &str) {
         self.containers += 1;
         let (path, text) = match name {
             "audit" => ("audit.log".into(), text.into()),
-            _ => (
-                format!("containers/{name}-cp-1_kube-system_{name}-{:064}.log", self.containers),
-                cri(jiff::Timestamp::now(), text),
-            ),
+            _ => (format!("containers/{name}-cp-1_kube-system_{name}-{:064}.log", self.containers), cri(time, text)),
         };
         let file = std::fs::File::options().create(true).append(true).open(self.process.path(path));
         file.unwrap().write_all(text.as_bytes()).unwrap();
@@ -47,12 +49,12 @@ impl Exporter {
         })
     }
 
-    /// Waits until the metrics of `log_to_metrics` have this line.
+    /// Waits until the metrics of `log_to_metrics` have this line, and returns all of them.
     #[track_caller]
-    pub fn wait_for_line(&mut self, want: &str) {
+    pub fn wait_for_line(&mut self, want: &str) -> String {
         self.process.wait_for(want, |_| {
             let (_, page) = http::request("GET", self.exporter_port, "/metrics", "")?;
-            page.lines().any(|line| line == want).then_some(())
-        });
+            page.lines().any(|line| line == want).then_some(page)
+        })
     }
 }

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod alerts;
 mod burst;
 mod counting;
 mod exporter;
@@ -15,7 +16,13 @@ use support::fluent_bit::FluentBit;
 
 fn main() -> std::process::ExitCode {
     let hosts = FluentBit::all();
-    let trials =
-        [counting::trials(), faults::trials(), rules::trials(), published::trials(&hosts), burst::trials(&hosts)];
+    let trials = [
+        counting::trials(),
+        faults::trials(),
+        rules::trials(),
+        published::trials(&hosts),
+        burst::trials(&hosts),
+        alerts::trials(&hosts),
+    ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

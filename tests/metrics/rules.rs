@@ -1,6 +1,5 @@
 //! `plugin-conf/prometheus/alerts.yaml`, its unit tests and its runbook.
 
-use crate::series::{PREFIX, Series};
 use crate::support::fluent_bit::trial;
 use crate::support::process::{on_path, output};
 use crate::support::{project, read};
@@ -22,7 +21,7 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-pub fn with_promtool(name: String, case: impl FnOnce() + Send + 'static) -> Trial {
+fn with_promtool(name: String, case: impl FnOnce() + Send + 'static) -> Trial {
     trial(name, on_path("promtool").is_none().then(|| "promtool on PATH".into()), case)
 }
 
@@ -31,17 +30,14 @@ fn run_unit_tests(file: &Path) {
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&[done.stdout, done.stderr].concat()));
 }
 
-/// Checks that exactly these alerts fire when a node's series go from zero to `after`. An alert is its name, and then
-/// the webhook, the component or the bottleneck that it blames.
-pub fn assert_firing(after: &Series, alerts: &[&str]) {
-    let before = Series::of_logs(&[("", "")]);
-    let rising = after.0.iter().map(|(key, count)| {
-        let first = if before.0.contains_key(key) { "0x5" } else { "_x6" };
-        json!({"series": format!("{PREFIX}{key}"), "values": format!("{first} {count}x2")})
-    });
-    let scraped = json!({"series": format!("{PREFIX}panics_total"), "values": "0x8"});
-    let firing = r#"count by (alertname, culprit) (
-        label_join(ALERTS{alertstate="firing"}, "culprit", "", "webhook", "component", "bottleneck"))"#;
+/// Checks that exactly these alerts fire when Prometheus scrapes this page. An alert is its name, and then the webhook
+/// that it blames.
+pub fn assert_firing(page: &str, alerts: &[&str]) {
+    let samples = page.lines().filter(|line| line.starts_with("fluentbit_")).filter_map(|line| line.rsplit_once(' '));
+    let scraped = samples.map(|(series, value)| json!({"series": series, "values": format!("_x5 {value}x2")}));
+    let scraped: Vec<_> = scraped.collect();
+    let firing = r#"group by (alertname, culprit) (ALERTS{alertstate="firing", cause=~"webhook.*"})
+        or group by (alertname) (ALERTS{alertstate="firing", cause!~"webhook.*"})"#;
     let samples = alerts.iter().map(|alert| match alert.split_once(' ') {
         Some((name, culprit)) => format!(r#"{{alertname="{name}",culprit="{culprit}"}}"#),
         None => format!(r#"{{alertname="{alert}"}}"#),
@@ -49,7 +45,7 @@ pub fn assert_firing(after: &Series, alerts: &[&str]) {
     let samples: Vec<_> = samples.map(|labels| json!({"labels": labels, "value": 1})).collect();
     let test = json!({
         "interval": "1m",
-        "input_series": rising.chain([scraped]).collect::<Vec<_>>(),
+        "input_series": scraped,
         "promql_expr_test": [{"expr": firing, "eval_time": "7m", "exp_samples": samples}],
     });
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -65,6 +61,7 @@ fn each_is_tested_and_explained() {
     for ((name, rule), (_, entry)) in alerts.into_iter().zip(entries) {
         assert!(rule.contains(&format!("runbook_url: docs/alerts.md#{}\n", name.to_lowercase())), "{name}'s link");
         assert!(tests.contains(&format!("alertname: {name}\n        exp_alerts:\n")), "no test makes {name} fire");
-        assert!(entry.contains("```logql\n"), "{name}'s entry has no query");
+        let is_for_incidents = rule.contains("summary: *summary") || rule.contains("summary: &summary");
+        assert_eq!(entry.contains("```logql\n"), is_for_incidents, "{name}'s entry and its query");
     }
 }

@@ -1,26 +1,29 @@
-//! The whole path into real stores: every record arrives once, and the documented queries give the right answers.
+//! The whole path through real stores: every record arrives once, the documented queries give the right answers, and
+//! the command reads from a store what it reads from the files.
 
 #[path = "../support/mod.rs"]
 mod support;
 
 mod answers;
+mod command;
 mod dashboard;
+mod fleet;
+mod logql;
 mod loki;
 mod opensearch;
+mod samples;
+mod store;
 
-use serde_json::Value;
-use std::process::Command;
 use support::fluent_bit::{FluentBit, trial};
-use support::node::Node;
-use support::process::{Process, output};
 
 fn main() -> std::process::ExitCode {
     let host = |plugin| {
-        let needs = ["tail", "systemd", "kubernetes", "modify", "FLB_HAVE_SQLDB", plugin];
+        let needs = ["tail", "systemd", "FLB_HAVE_SQLDB", plugin];
         let host = FluentBit::all().into_iter().rfind(|host| needs.iter().all(|need| host.has(need)));
         (host.as_ref().map_or("the_command".into(), |host| format!("fluent-bit-{}", host.version)), host)
     };
-    let ((to_opensearch, opensearch_host), (to_loki, loki_host)) = (host("opensearch"), host("loki"));
+    let (to_opensearch, opensearch_host) = host("opensearch");
+    let (to_loki, loki_host) = host("loki");
     let binary = std::env::var("LOKI").ok().filter(|path| !path.is_empty());
     let trials = vec![
         trial(format!("opensearch_through_{to_opensearch}"), None, || opensearch::run(opensearch_host)),
@@ -29,24 +32,4 @@ fn main() -> std::process::ExitCode {
         }),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
-}
-
-/// Ships with Fluent Bit until the store has `count()` records, or else hands `post` the command's output.
-fn ship(node: &Node, host: Option<FluentBit>, store: (&str, u16), post: impl Fn(&[Value]), count: impl Fn() -> usize) {
-    let want = node.records().len();
-    if let Some(host) = host {
-        let mut process: Process = node.ship(&host, store.0, store.1, "");
-        process.wait_for("indexing", |_| (count() >= want).then_some(()));
-        process.terminate();
-    } else {
-        let parse = |text: &String| {
-            let file = tempfile::NamedTempFile::new().unwrap();
-            std::fs::write(&file, text).unwrap();
-            support::json_lines(&output(
-                Command::new(env!("CARGO_BIN_EXE_klog-filter")).args(["parse", "--formats=all"]).arg(file.path()),
-            ))
-        };
-        post(&node.logs().flat_map(parse).collect::<Vec<_>>());
-    }
-    assert_eq!(count(), want);
 }

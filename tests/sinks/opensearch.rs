@@ -1,21 +1,24 @@
 //! OpenSearch from conda-forge, with the shipped index template.
 
 use crate::answers::{self, Rows};
+use crate::store::{self, Store};
 use crate::support::fluent_bit::FluentBit;
-use crate::support::node::{Node, can_send_api_keys, shipped};
-use crate::support::process::{Process, free_port};
+use crate::support::node::{can_send_api_keys, shipped};
+use crate::support::process::{Process, free_port, output};
 use crate::support::*;
+use crate::{command, fleet, samples};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::process::Command;
 
 const TEMPLATE: &str = "plugin-conf/opensearch/index-template.json";
 
-struct Store {
+struct OpenSearch {
     port: u16,
     _server: Process,
 }
 
-impl Store {
+impl OpenSearch {
     fn start() -> Self {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let mut command = Command::new(project("tests/opensearch.sh"));
@@ -30,7 +33,7 @@ impl Store {
         http::json("PUT", self.port, path, body);
     }
 
-    fn post(&self, index: &str, records: &[Value]) {
+    fn post_to(&self, index: &str, records: &[Value]) {
         let body: String = records.iter().map(|record| format!("{{\"create\":{{}}}}\n{record}\n")).collect();
         let reply = http::json("POST", self.port, &format!("/{index}/_bulk?refresh=true"), &body);
         assert_eq!(reply["errors"], false, "{reply}");
@@ -54,20 +57,51 @@ impl Store {
     }
 }
 
-pub fn run(host: Option<FluentBit>) {
-    let (store, node) = (Store::start(), Node::new());
-    store.put("/_index_template/klog", &read(TEMPLATE));
-    let post = |records: &[Value]| store.post("klog-test", records);
-    crate::ship(&node, host.clone(), ("opensearch", store.port), post, || store.count("klog-*", "*"));
+impl Store for OpenSearch {
+    fn name(&self) -> &'static str {
+        "opensearch"
+    }
 
-    let mut records = node.records();
+    fn port(&self) -> u16 {
+        self.port
+    }
+
+    fn post(&self, records: &[Value]) {
+        let stamped = |record: &Value| {
+            let mut stamped = record.clone();
+            stamped["@timestamp"] = field(record, "time").as_str().or(record["time"].as_str()).into();
+            stamped
+        };
+        self.post_to("klog-posted", &records.iter().map(stamped).collect::<Vec<_>>());
+    }
+
+    fn records(&self) -> Vec<Value> {
+        http::request("POST", self.port, "/klog-*/_refresh", "");
+        let (_, reply) = http::request("POST", self.port, "/klog-*/_search", r#"{"size": 10000}"#).unwrap();
+        let reply: Value = reply.parse().unwrap();
+        reply["hits"]["hits"].as_array().into_iter().flatten().map(|hit| hit["_source"].clone()).collect()
+    }
+}
+
+pub fn run(host: Option<FluentBit>) {
+    let (store, clusters) = (OpenSearch::start(), fleet::clusters());
+    store.put("/_index_template/klog", &read(TEMPLATE));
+    store::fill(&store, &clusters, host.as_ref());
+    store.post(&samples::incidents());
+
+    let records = store.records();
     store.check_cookbook("klog-*", &records);
     let unhandled = records.iter().filter(|record| field(record, "kv.logger") == "UnhandledError").count();
     assert_eq!(store.count("klog-*", "klog.kv.logger:UnhandledError"), unhandled);
+    let settings = http::json("GET", store.port, "/klog-posted/_settings/index.codec?flat_settings", "");
+    assert_eq!(settings["klog-posted"]["settings"]["index.codec"], "best_compression");
 
-    records.extend(default_verbosity_of_1_34(&store));
-    records.extend(upgrade(&store));
-    store.check_cookbook("klog-*", &records);
+    command::check_clusters(&store, &clusters);
+    command::check_filters(&store, &clusters);
+    command::check_released(&store, &clusters);
+    upgrade(&store, &records);
+    command::check_paging(&store);
+    without_the_template(&store, &clusters);
     odd_records(&store);
     if let Some(host) = host {
         refused_items(&store, &host, "elasticsearch/fluent-bit.yaml", 2020);
@@ -77,44 +111,51 @@ pub fn run(host: Option<FluentBit>) {
     }
 }
 
-/// The records of a 1.34 node, with a storm that was collapsed.
-fn records_of_1_34() -> Vec<Value> {
-    let storm = vec![klog('E', "watch chan error: etcdserver: no leader"); 50].join("\n");
-    let storm = crate::support::run(&[("collapse_after", "2")], &storm);
-    assert!(storm.iter().any(|record| field(record, "repeats").is_u64()));
-    [Node::of_1_34().records(), storm].concat()
-}
-
-/// Every question has an answer though the API server prints no traces.
-fn default_verbosity_of_1_34(store: &Store) -> Vec<Value> {
-    let records = records_of_1_34();
-    assert!(records.iter().all(|record| field(record, "trace.kind") != "request"));
-    store.post("klog-1.34", &records);
-    store.check_cookbook("klog-1.34", &records);
-    records
-}
-
-/// Adds an index of version 0.1.0, and two that it began: one gets the new mappings before new records, and one does not.
-fn upgrade(store: &Store) -> Vec<Value> {
-    let (old, new) = (json_lines(&read("tests/fixtures/release/records.jsonl")), records_of_1_34());
-    store.put("/_index_template/klog", &read("tests/fixtures/release/index-template.json"));
-    store.post("klog-old", &old);
-    store.post("klog-upgraded", &old);
-    store.post("klog-upgraded-in-a-hurry", &old);
-    store.put("/_index_template/klog", &read(TEMPLATE));
+/// Adds indices that each earlier release began. One gets the new mappings before new records, and one does not.
+fn upgrade(store: &OpenSearch, current: &[Value]) {
     let template: Value = serde_json::from_str(&read(TEMPLATE)).unwrap();
-    store.put("/klog-upgraded/_mapping", &template["template"]["mappings"].to_string());
-    store.post("klog-upgraded", &new);
+    let of_0_2: Vec<_> = current
+        .iter()
+        .filter(|record| field(record, "cluster") == "1.34" && !store::is_incident(record))
+        .cloned()
+        .collect();
+    let releases = [
+        ("1", "tests/fixtures/release/index-template.json", json_lines(&read("tests/fixtures/release/records.jsonl"))),
+        ("2", "tests/sinks/index-template-2.json", of_0_2.into_iter().map(samples::as_released).collect()),
+    ];
+    for (version, old_template, old) in releases {
+        let [upgraded, late] = ["upgraded", "late"].map(|name| format!("klog-{version}-{name}"));
+        store.put("/_index_template/klog", &read(old_template));
+        store.post_to(&upgraded, &old);
+        store.post_to(&late, &old);
+        store.put("/_index_template/klog", &read(TEMPLATE));
+        store.put(&format!("/{upgraded}/_mapping"), &template["template"]["mappings"].to_string());
+        store.post_to(&upgraded, current);
+        store.post_to(&late, current);
 
-    let fields = &http::json("GET", store.port, "/klog-*/_field_caps?fields=klog.*", "")["fields"];
-    for (name, types) in fields.as_object().unwrap() {
-        assert_eq!(types.as_object().unwrap().len(), 1, "{name} has two types: {types}");
+        let path = format!("/klog-posted,{upgraded}/_field_caps?fields=klog.*");
+        for (name, types) in http::json("GET", store.port, &path, "")["fields"].as_object().unwrap() {
+            assert_eq!(types.as_object().unwrap().len(), 1, "{name} has two types: {types}");
+        }
+        store.check_cookbook(&format!("{upgraded},{late}"), &[&old, current, &old, current].concat());
+        http::json("DELETE", store.port, &format!("/{upgraded},{late}"), "");
     }
-    store.post("klog-upgraded-in-a-hurry", &new);
-    [&old[..], &old, &old, &new, &new].concat()
 }
 
-fn odd_records(store: &Store) {
+/// There the fields are text, which the store cannot group by.
+fn without_the_template(store: &OpenSearch, clusters: &[fleet::Cluster]) {
+    let cluster = clusters.iter().find(|cluster| cluster.name == "client_load").unwrap();
+    store.post_to("untemplated", &cluster.parsed());
+    let clients = |source: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_klog-filter"));
+        output(command.args(["clients", "--json"]).args(source)).parse::<Value>().unwrap()["clients"][0]["requests"]
+            .as_u64()
+    };
+    let got = clients(&["--opensearch", &format!("http://127.0.0.1:{}", store.port), "--index", "untemplated"]);
+    assert!(got.is_some() && got == clients(&[cluster.path().to_str().unwrap()]), "{got:?}");
+}
+
+fn odd_records(store: &OpenSearch) {
     // What breaks an index without the template: values that change their look, very many keys, and long values.
     let pairs = |n: usize| (0..60).map(|k| format!(" k{n}_{k}=1")).collect::<String>();
     let messages =
@@ -125,11 +166,11 @@ fn odd_records(store: &Store) {
         .chain((0..30).map(pairs))
         .map(|pairs| klog('I', &format!("\"m\"{pairs}")))
         .collect();
-    store.post("klog-odd", &crate::support::run(&[], &lines.join("\n")));
+    store.post_to("klog-odd", &crate::support::run(&[], &lines.join("\n")));
 }
 
 /// A batch for two days' indices, one of which answers 429 for a while, as it does when its disk is full.
-fn refused_items(store: &Store, host: &FluentBit, file: &str, year: u16) {
+fn refused_items(store: &OpenSearch, host: &FluentBit, file: &str, year: u16) {
     let (folder, [indices, blocked]) =
         (tempfile::tempdir().unwrap(), ["*", "01.02"].map(|day| format!("klog-{year}.{day}")));
     let block = |is_on: bool| json!({"settings": {"index.blocks.read_only_allow_delete": is_on}}).to_string();
@@ -158,17 +199,21 @@ fn rows(reply: &Value) -> Rows {
         };
         return reply["hits"]["hits"].as_array().unwrap().iter().map(hit).collect();
     };
-    let row = |bucket: &Value| {
-        let key = bucket["key"]
-            .as_object()
-            .unwrap()
-            .iter()
-            .filter(|(name, _)| *name != "minute")
-            .map(|(name, value)| (name.as_str(), value));
-        let value = [&bucket["value"]["value"], &bucket["value"]["values"]["99.0"], &bucket["doc_count"]]
-            .into_iter()
-            .find_map(Value::as_f64);
-        (answers::group(key), value.unwrap())
-    };
     buckets.iter().map(row).collect()
+}
+
+fn row(bucket: &Value) -> (BTreeMap<String, String>, f64) {
+    let mut fields = match &bucket["key"] {
+        Value::Object(key) => key.clone(),
+        Value::Array(key) => ["verb", "resource"].map(String::from).into_iter().zip(key.clone()).collect(),
+        key => [("fingerprint".into(), key.clone())].into_iter().collect(),
+    };
+    fields.remove("minute");
+    let record = &bucket["record"]["hits"]["hits"][0]["_source"];
+    for map in [&record["klog"], field(record, "incident")] {
+        fields.extend(map.as_object().cloned().unwrap_or_default());
+    }
+    let values = [&bucket["value"]["value"], &bucket["value"]["values"]["99.0"], field(record, "incident.revision")];
+    let value = values.into_iter().find_map(Value::as_f64).unwrap();
+    (answers::group(fields.iter().map(|(name, value)| (name.as_str(), value))), value)
 }

@@ -116,10 +116,9 @@ fn of_facts(test: &facts::Test) -> Filter {
 
 /// Only the table of latencies needs verbs and resources.
 fn report_groupings() -> Vec<(Filter, Vec<Key>)> {
-    let keys = |fields: &[&str]| {
-        origin_keys().chain(value_keys(&["kind", "format", "stage"])).chain(value_keys(fields)).collect()
-    };
-    vec![(Filter::exists(LATENCY), keys(&["verb", "resource", "subresource"])), (!Filter::exists(LATENCY), keys(&[]))]
+    let keys = || origin_keys().chain(value_keys(&["kind", "format", "stage"]));
+    let timed = keys().chain(value_keys(&["verb", "resource", "subresource"])).chain([Key::LatencyBand]);
+    vec![(Filter::exists(LATENCY), timed.collect()), (!Filter::exists(LATENCY), keys().collect())]
 }
 
 fn needed_by_clients() -> Filter {
@@ -135,9 +134,9 @@ fn needed_by_clients() -> Filter {
 fn clients_groupings() -> Vec<(Filter, Vec<Key>)> {
     let client = ["cluster", "kind", "user", "user_agent"];
     let request = ["verb", "api_group", "api_version", "resource", "subresource", "deprecated", "removed_in"];
-    let presence = ["namespace", "name", "latency_ms"].map(|field| Key::Presence(path(field)));
+    let presence = ["namespace", "name"].map(|field| Key::Presence(path(field)));
     let keys = value_keys(&client).chain(value_keys(&request)).chain(value_keys(&["stage", "status"])).chain(presence);
-    vec![(Filter::EVERYTHING, keys.collect())]
+    vec![(Filter::EVERYTHING, keys.chain([Key::LatencyBand]).collect())]
 }
 
 /// A filter that every record which meets the condition matches.

@@ -70,12 +70,19 @@ pub enum Key {
     Value(String),
     /// Whether they have this field. Its value in the group is `*`.
     Presence(String),
+    /// Which of [`LATENCY_BOUNDS_MS`] their latency is under, or that they have none.
+    LatencyBand,
 }
+
+/// A group stands for its records with their greatest latency. These bounds keep that within 2.5 times any other's.
+pub const LATENCY_BOUNDS_MS: [f64; 7] = [2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0];
 
 impl Key {
     pub fn path(&self) -> &str {
-        let (Self::Value(path) | Self::Presence(path)) = self;
-        path
+        match self {
+            Self::Value(path) | Self::Presence(path) => path,
+            Self::LatencyBand => LATENCY,
+        }
     }
 }
 

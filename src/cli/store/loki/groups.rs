@@ -5,7 +5,9 @@
 
 use super::api::{Api, Labels, Period, halves, has_too_many_series, is_period_too_long};
 use super::logql::{Fields, TextRange, quote};
-use crate::cli::store::search::{Filter, Group, Key, LAST_TIME, LATENCY, Problem, REPEATS, Scope, TIME, Take};
+use crate::cli::store::search::{
+    Filter, Group, Key, LAST_TIME, LATENCY, LATENCY_BOUNDS_MS, Problem, REPEATS, Scope, TIME, Take,
+};
 use klog_filter::event::Time;
 use std::collections::{BTreeSet, HashMap};
 
@@ -37,13 +39,15 @@ impl<'a> Grouping<'a> {
             lines += &set_label("klog_micros", &micros(&format!(".{time}")));
             lines += &format!("| klog_micros >= {since} and klog_micros <= {until}");
         }
-        let label_of = |(key, (label, path)): (&Key, (String, &'a str))| match key {
-            Key::Value(_) => (label, path),
-            Key::Presence(_) => {
-                let presence = format!("{label}_exists");
-                lines += &set_label(&presence, &format!("{{{{ if .{label} }}}}*{{{{ end }}}}"));
-                (presence, path)
-            }
+        let label_of = |(key, (label, path)): (&Key, (String, &'a str))| {
+            let value = match key {
+                Key::Value(_) => return (label, path),
+                Key::Presence(_) => "*".into(),
+                Key::LatencyBand => band(&label),
+            };
+            let derived = format!("{label}_key");
+            lines += &set_label(&derived, &format!("{{{{ if .{label} }}}}{value}{{{{ end }}}}"));
+            (derived, path)
         };
         let is_by_node = keys.iter().any(|key| key.path() == "klog.node");
         let stream_labels = if is_by_node { &STREAM_LABELS } else { &STREAM_LABELS[..1] };
@@ -137,6 +141,12 @@ impl<'a> Grouping<'a> {
 
 fn set_label(label: &str, template: &str) -> String {
     format!(" | label_format {label}={} ", quote(template))
+}
+
+/// The template that gives the first bound that a latency is under.
+fn band(label: &str) -> String {
+    let tests = LATENCY_BOUNDS_MS.map(|bound| format!("if lt $ms {bound:.1} }}}}{bound}{{{{ else "));
+    format!("{{{{ $ms := float64 .{label} }}}}{{{{ {}}}}}more{{{{ end }}}}", tests.concat())
 }
 
 /// The template that gives an RFC 3339 time in Unix microseconds, which a float holds exactly.

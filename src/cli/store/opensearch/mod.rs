@@ -7,7 +7,7 @@ mod dsl;
 mod reply;
 
 use super::http::Client;
-use super::search::{Document, Filter, Group, Key, Problem, Scope, Store, Take};
+use super::search::{Document, Filter, Group, Key, LATENCY, LATENCY_BOUNDS_MS, Problem, Scope, Store, Take};
 use klog_filter::event::Time;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -78,7 +78,7 @@ impl<'a> OpenSearch<'a> {
         }
     }
 
-    /// `present` has the values that all these groups share.
+    /// `present` names fields that all these records have.
     fn composite(&self, filter: &Filter, paths: &[&str], present: &[&str], take: Take<Group>) -> Result<(), Problem> {
         let mut after = Value::Null;
         loop {
@@ -89,7 +89,7 @@ impl<'a> OpenSearch<'a> {
                 group.values.extend(present.iter().map(|path| (path.to_string(), "*".into())));
                 take(group)?;
             }
-            if buckets.is_empty() || page["after_key"].is_null() {
+            if buckets.len() < dsl::GROUPS_PER_PAGE || page["after_key"].is_null() {
                 return Ok(());
             }
             if page["after_key"] == after {
@@ -126,30 +126,43 @@ impl Store for OpenSearch<'_> {
         result
     }
 
-    /// A composite aggregation cannot group by whether a field exists, so each combination of those is a search.
+    /// Without scripts, a composite aggregation groups only by values. Each case of the other keys is a search.
     fn groups(&self, filter: &Filter, keys: &[Key], take: Take<Group>) -> Result<(), Problem> {
-        let (by_value, by_presence): (Vec<_>, Vec<_>) = keys.iter().partition(|key| matches!(key, Key::Value(_)));
-        let paths: Vec<_> = by_value.into_iter().map(Key::path).collect();
-        for combination in 0..1usize << by_presence.len() {
-            let mut filters = vec![filter.clone()];
-            let mut present = Vec::new();
-            for (bit, key) in by_presence.iter().enumerate() {
-                if combination >> bit & 1 == 1 {
-                    filters.push(Filter::exists(key.path()));
-                    present.push(key.path());
-                } else {
-                    filters.push(!Filter::exists(key.path()));
-                }
-            }
-            self.composite(&Filter::All(filters), &paths, &present, take)?;
+        let paths: Vec<_> = keys.iter().filter(|key| matches!(key, Key::Value(_))).map(Key::path).collect();
+        let mut searches = vec![(vec![filter.clone()], Vec::new())];
+        for key in keys {
+            let cases = cases(key);
+            let narrowed = |(filters, present): (Vec<Filter>, Vec<_>)| {
+                cases.iter().map(move |(case, path)| {
+                    ([&filters[..], std::slice::from_ref(case)].concat(), [&present, path.as_slice()].concat())
+                })
+            };
+            searches = searches.into_iter().flat_map(narrowed).collect();
         }
-        Ok(())
+        searches
+            .into_iter()
+            .try_for_each(|(filters, present)| self.composite(&Filter::All(filters), &paths, &present, take))
     }
 
     fn clusters(&self) -> Result<Vec<String>, Problem> {
         let aggregations = self.aggregate(&dsl::clusters())?;
         let buckets = aggregations["clusters"]["buckets"].as_array().into_iter().flatten();
         Ok(buckets.filter_map(|bucket| Some(bucket["key"].as_str()?.into())).collect())
+    }
+}
+
+/// Filters of which each record matches one, each with the field that it shows to be present.
+fn cases(key: &Key) -> Vec<(Filter, Option<&str>)> {
+    match key {
+        Key::Value(_) => vec![(Filter::EVERYTHING, None)],
+        Key::Presence(path) => vec![(Filter::exists(path), Some(path)), (!Filter::exists(path), None)],
+        Key::LatencyBand => {
+            // Each step matches fewer records than the one before, and a band is what it no longer matches.
+            let mut steps = vec![Filter::EVERYTHING, Filter::exists(LATENCY)];
+            steps.extend(LATENCY_BOUNDS_MS.map(|bound| Filter::at_least(LATENCY, bound)));
+            steps.push(!Filter::EVERYTHING);
+            steps.windows(2).map(|pair| (Filter::All(vec![pair[0].clone(), !pair[1].clone()]), None)).collect()
+        }
     }
 }
 
