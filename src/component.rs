@@ -88,7 +88,7 @@ pub fn program_of_unit(unit: &str) -> &'static str {
         "kubelet" => "kubelet",
         "kube-proxy" => "kube-proxy",
         "cloud-controller-manager" => "cloud-controller-manager",
-        "etcd" | "etcd-member" | "k8s-dqlite" | "kine" => "etcd",
+        "etcd" | "etcd2" | "etcd-member" | "k8s-dqlite" | "kine" => "etcd",
         "k3s" | "k3s-server" | "k3s-agent" => "k3s",
         "kubelite" => "kubelite",
         "rke2" | "rke2-server" | "rke2-agent" => "rke2",

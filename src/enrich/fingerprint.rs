@@ -14,7 +14,7 @@ const MAX_TOKENS: usize = 128;
 const MAX_WORDS: usize = 48;
 
 /// How many fingerprints are remembered, and the most text that one may have been made from.
-const REMEMBERED: usize = 64;
+const REMEMBERED: usize = 256;
 const MAX_REMEMBERED_TEXT: usize = 2048;
 
 /// Makes fingerprints. Most failures repeat with only their digits changed, which cannot change a fingerprint, so

@@ -148,7 +148,7 @@ impl Prefixes {
             let rest = &line[cut.next..];
             // One plain word before a header is a sentence, unless a colon makes it a label.
             let is_prefix = cut.next > 0 && (before != [Some(Word::Plain), None] || is_closed);
-            self.has_entry = is_prefix && formats.starts_entry(rest);
+            self.has_entry = is_prefix && formats.starts_entry(rest, cut.is_journal);
             if self.has_entry || self.cuts.len() > MAX_WORDS {
                 return;
             }

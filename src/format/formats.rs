@@ -62,10 +62,12 @@ impl Formats {
                 || self.has(LogFormat::Etcd) && etcd::sounds_like_etcd(text))
     }
 
-    /// Whether an entry that shows its own format starts `text`, so that what comes before is a prefix.
-    pub fn starts_entry(self, text: &[u8]) -> bool {
+    /// Whether an entry that shows its own format starts `text`, so that what comes before is a prefix. A journal's
+    /// prefix is one whatever follows it, so there a JSON line is not read twice to make sure.
+    pub fn starts_entry(self, text: &[u8], is_journal: bool) -> bool {
         let is_klog = || Header::parse(text).is_some() || trace::mark(text).is_some() || starts_crash(text);
-        self.has(LogFormat::Klog) && is_klog() || self.candidates(text).next().is_some() && self.is_entry(text)
+        self.has(LogFormat::Klog) && is_klog()
+            || self.candidates(text).next().is_some() && (is_journal || self.is_entry(text))
     }
 
     /// The formats in which `line` may be an entry.

@@ -68,10 +68,10 @@ signals! {
         phrases ["x509: certificate", "x509: cannot validate certificate", "x509: a root or intermediate",
             "tls: bad certificate", "tls: expired certificate", "tls: unknown certificate", "tls: certificate required",
             "tls: revoked certificate", "tls: failed to verify", "does not match any of DNSNames"]
-        when |e| matches!(e.error_class, "tls" | "timeout" | "other") && !is_runtime(e) && !has(e, "TLS handshake error from")
+        when |e| matches!(e.error_class, "tls" | "timeout" | "invalid" | "other") && !is_runtime(e) && !has(e, "TLS handshake error from")
             && match e.dependency {
                 "etcd" | "apiserver" => true,
-                "" => is_last_words(e) || has_any(e, &CONTROL_PLANE_PORTS),
+                "" => is_last_words(e) || has_any(e, &CONTROL_PLANE_PORTS) || e.message.starts_with("Failed to connect to proxy"),
                 _ => false,
             };
         matches [

@@ -53,6 +53,16 @@ signals! {
             crash!("panic: invalid freelist page: 0, page type is unknown<00>\n",
                 "go.etcd.io/bbolt.(*freelist).read()\n\t/go/freelist.go:267\ngithub.com/containerd/containerd/services/server.New"),
         ]
+    "unreadable-state" => EtcdData;
+        phrases ["proto: wrong wireType", "proto: illegal", "unmarshal should never fail", "failed to update; member unknown",
+            "error updating attributes of unknown member", "unexpected removal of unknown", "too many learner members"]
+        when |e| is_etcd_server(e) && is_last_words(e);
+        matches [
+            etcd!("fatal", "etcdmain/etcd.go:204", "discovery failed", r#""error":"proto: wrong wireType = 0 for field Data""#),
+            // From 3.5 to 3.6, if a learner's promotion was not stored.
+            etcd!("fatal", "etcdmain/etcd.go:204", "discovery failed", r#""error":"membership: too many learner members in cluster""#),
+        ]
+        misses [etcd!("warn", "rafthttp/http.go:129", "failed to unmarshal Raft message", r#""error":"proto: illegal wireType 7""#)]
     "bbolt-crash" => EtcdData;
         when |e| e.kind == Kind::Crash && pair(e, "function").contains("bolt.") && !is_runtime(e)
             && has_any(e, &["fatal error: fault", "SIGBUS", "out of range"]);
@@ -96,10 +106,11 @@ signals! {
     "database-call" => Datastore;
         phrases ["error while range on", "error in txn", "dial unix", ":3306", ":5432"]
         when |e| matches!(e.error_class, "timeout" | "connection_refused" | "connection_closed" | "unavailable" | "dns")
-            && e.dependency == "etcd" && (e.format == LogFormat::Logrus || has(e, "kine.sock") || !has(e, "dial unix"))
-            && !is_etcd_server(e);
+            && !is_etcd_server(e)
+            && if has(e, "dial unix") { has(e, "kine.sock") } else { e.dependency == "etcd" || has(e, "code = Unknown desc = dial tcp") };
         matches [
             logrus!("microk8s.daemon-k8s-dqlite", "error", "error while range on /registry/health : query (try: 0): context deadline exceeded"),
+            klog!("E", "status.go:71", "rpc error: code = Unknown desc = dial tcp 192.0.2.9:3306: connect: connection refused"),
             klog!("W", "logging.go:59", "[core] grpc: addrConn.createTransport failed to connect to {}. Err: ",
                 "dial unix /var/snap/microk8s/kine.sock:12379: connect: connection refused"),
         ]

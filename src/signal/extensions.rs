@@ -16,11 +16,16 @@ fn group_in_url<'a>(event: &Event<'a>) -> &'a str {
     event.url.strip_prefix("/apis/").map_or("", |rest| until(until(rest, b'?'), b'/'))
 }
 
+/// Whether the socket that could not be dialled has `kms` in its path, as those of the usual plugins have.
+fn dials_kms(text: &str) -> bool {
+    text.split_once("dial unix ").is_some_and(|(_, rest)| until(rest, b':').contains("kms"))
+}
+
 signals! {
     "decryption" => Encryption;
         phrases ["unable to transform key", "unable to transform from storage", "no matching prefix found",
             "no matching key was found for the provided", "failed to decrypt DEK", "failed to encrypt DEK",
-            "failed to rotate DEK", "KMS provider", "kmsv2 Provider", "kms-providers failed", "kms-provider-0 failed",
+            "failed to rotate DEK", "KMS provider", "kmsv2 Provider", "kms-providers failed", "kms-providers check failed", "kms-provider-0 failed",
             "failed to create connection to unix socket"]
         when |e| is_fault(e) && e.error_class != "invalid" && e.format != LogFormat::Logrus;
         matches [
@@ -30,6 +35,11 @@ signals! {
                 r#"err="dial unix /var/run/kmsplugin/socket.sock: connect: connection refused""#),
         ]
         misses [klog!("E", "status.go:71", "failed to decrypt DEK, error: rpc error: code = Canceled desc = context canceled")]
+    "kms-socket" => Encryption;
+        phrases ["dial unix"]
+        when |e| is_fault(e) && e.format != LogFormat::Logrus && [e.error, e.message].into_iter().any(dials_kms);
+        matches [klog!("E", "status.go:71", "Internal error occurred: dial unix /var/run/kmsplugin/socket.sock: connect: connection refused")]
+        misses [klog!("E", "csi_client.go:1", "dial unix /var/lib/kubelet/plugins/a/csi.sock: connect: connection refused")]
     "encryption-wait" => Encryption;
         when |e| waited_for(e, Bottleneck::Encryption);
         matches [klog!("I", "trace.go:236", r#"Trace[8]: "Create etcd3" key:/secrets/a/b (11-May-2026 05:40:06.272) (total time: 3000ms):"#,
@@ -49,8 +59,8 @@ signals! {
         misses [klog!("E", "authentication.go:75",
             r#""Unable to authenticate the request" err="[invalid bearer token, oidc: verify token: oidc: token is expired]""#)]
     "auth-webhook" => AuthProvider;
-        phrases ["webhook authenticator request: Post", "webhook authorizer request: Post"]
-        when |e| is_fault(e) && e.dependency == "webhook";
+        phrases ["webhook authenticator request: Post", "webhook authorizer request: Post", "invalid bearer token, Post"]
+        when |e| is_fault(e) && !has_any(e, &["authentication.k8s.io", "authorization.k8s.io", "context canceled"]);
         matches [klog!("E", "webhook.go:154", r#"Failed to make webhook authenticator request: Post "#,
             r#""https://127.0.0.1:21362/authenticate?timeout=30s": dial tcp 127.0.0.1:21362: connect: connection refused"#)]
         // The kubelet and the controllers use the same code to ask the API server.

@@ -32,7 +32,9 @@ fn ends_by_itself(event: &Event) -> bool {
         "forbidden" => has(event, "is forbidden"),
         _ => event.dependency == "apiserver",
     };
-    is_last_words(event) && !is_failed_call
+    // These wait for something else: a hook for etcd, and k3s for the parts that it runs.
+    let is_effect = || has(event, "PostStartHook") || matches!(event.message, "etcd stopped" | "controllers exited");
+    is_last_words(event) && !is_failed_call && !is_effect()
 }
 
 /// Whether an error has a word such as `--etcd-servers` in it.
@@ -48,7 +50,7 @@ signals! {
             "running with swap on", "Unable to find suitable network address", "no default routes found",
             "permission denied", "operation not permitted", "read-only file system", "file already locked",
             "cannot access data directory", "newer than datastore", "encrypted with different token",
-            "failed to find memory cgroup", "unsupported architecture", "unsupported platform"]
+            "failed to resolve https", "failed to resolve http", "failed to find memory cgroup", "unsupported architecture", "unsupported platform"]
         when |e| is_last_words(e) && e.kind != Kind::Crash && !has_any(e, &["failed to commit tx", "failed to save", "failed to purge"]);
         matches [
             command_failed!("failed to create listener: listen tcp 0.0.0.0:6443: bind: address already in use"),
@@ -70,7 +72,7 @@ signals! {
             "error setting up initial cluster", "has duplicate url", "expected IP in URL", "KeyFile and CertFile",
             "critical configuration value mismatch", "cgroup driver",
             // Files.
-            "config file", "configuration file", "policy file", "audit policy", "kubelet configuration",
+            "config file", "configuration file", "configuration from file", "policy file", "audit policy", "kubelet configuration",
             "invalid configuration", "invalid kubeconfig", "invalid authentication config", "invalid authorization config",
             "no configuration has been provided", "plugin config", "error converting YAML", "yaml: line",
             "yaml: unmarshal errors", "strict decoding error", "unknown field", "is registered for version",
@@ -79,6 +81,8 @@ signals! {
         when |e| is_last_words(e) && e.kind != Kind::Crash && e.dependency != "apiserver" && !has(e, "PostStartHook");
         matches [
             "Error: unknown flag: --insecure-port",
+            journal!("containerd", "containerd: failed to load TOML: /etc/containerd/config.toml: (3, 1): parsing error"),
+            logrus!("k3s", "error", r#"Shutdown request received: \"kubelet exited: failed to parse kubelet flag: unknown flag: --a\""#),
             journal!("etcd", "flag provided but not defined: -experimental-enable-v2v3"),
             command_failed!("unrecognized feature gate: EphemeralContainers"),
             command_failed!("failed to load kubelet config file, path: /var/lib/kubelet/config.yaml, error: no such file or directory"),
@@ -118,6 +122,7 @@ signals! {
         misses [
             crash!("SIGQUIT: quit", "runtime.futex"),
             klog!("F", "controllermanager.go:216", "leaderelection lost"),
+            klog!("F", "hooks.go:204", r#"PostStartHook "start-service-ip-repair-controllers" failed: unable to perform initial IP allocation check"#),
             klog!("F", "instance.go:226", "Error creating leases: error creating storage factory: context deadline exceeded"),
             // The server recovers from a panic in a request's handler.
             klog!("E", "wrap.go:39", "apiserver panic'd on GET /api/v1/pods"),

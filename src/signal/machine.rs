@@ -96,15 +96,22 @@ signals! {
             r#"with CrashLoopBackOff: \"back-off 5m0s restarting failed container=etcd pod=etcd-0_shop(1f)\"""#)]
     "runtime-gone" => RuntimeDown;
         phrases ["container runtime is down", "Cannot connect to the Docker daemon", "dial unix"]
-        when |e| e.dependency == "container_runtime" && !matches!(e.error_class, "canceled" | "forbidden");
+        when |e| e.dependency == "container_runtime" && !matches!(e.error_class, "canceled" | "forbidden")
+            // At every start, cAdvisor tries the socket of each runtime, and k3s waits for its own.
+            && !has_any(e, &["container factory", "addrConn.", "Waiting for "]);
         matches [
             klog!("E", "kubelet.go:2400", r#""Skipping pod synchronization" err="container runtime is down""#),
             command_failed!("failed to run Kubelet: validate service connection: rpc error: code = Unavailable desc = ",
                 "dial unix /run/containerd/containerd.sock: connect: no such file or directory"),
         ]
         // Every kubelet says so as it starts.
-        misses [klog!("E", "kubelet.go:2400",
-            r#""Skipping pod synchronization" err="container runtime status check may not have completed yet""#)]
+        misses [
+            klog!("E", "kubelet.go:2400", r#""Skipping pod synchronization" err="container runtime status check may not have completed yet""#),
+            klog!("I", "factory.go:219", "Registration of the crio container factory failed: ",
+                "dial unix /var/run/crio/crio.sock: connect: no such file or directory"),
+            logrus!("k3s", "info", "Waiting for containerd startup: rpc error: code = Unavailable desc = ",
+                "dial unix /run/k3s/containerd/containerd.sock: connect: connection refused"),
+        ]
     "pleg" => PlegUnhealthy;
         phrases ["pleg was last seen active"]
         when |e| e.dependency == "container_runtime";

@@ -42,7 +42,12 @@ const ALL: [Signal; table::length(TOPICS)] = table::concat(TOPICS);
 
 /// A set of rows, with one bit for each place in [`SIGNALS`].
 type Rows = u64;
-const _: () = assert!(ALL.len() <= Rows::BITS as usize);
+const _: () = assert!(ALL.len() < Rows::BITS as usize);
+
+/// The last bit is no row. A network plugin calls the API server with credentials of its own and through a service's
+/// address, so its errors, which the kubelet quotes, say nothing about the control plane.
+const FROM_NETWORK_PLUGIN: Rows = 1 << (Rows::BITS - 1);
+const NETWORK_PLUGIN_PHRASES: [&str; 3] = ["network for sandbox", "NetworkPlugin cni failed", "pod network sandbox"];
 
 struct Index {
     phrases: PhraseSet,
@@ -51,8 +56,9 @@ struct Index {
 
 static INDEX: Lazy<Index> = Lazy::new(|| {
     let rows = || SIGNALS.iter().enumerate().map(|(place, row)| (row, 1 << place));
+    let phrases = rows().flat_map(|(row, bit)| row.phrases.iter().map(move |phrase| (*phrase, bit)));
     Index {
-        phrases: PhraseSet::new(rows().flat_map(|(row, bit)| row.phrases.iter().map(move |phrase| (*phrase, bit)))),
+        phrases: PhraseSet::new(phrases.chain(NETWORK_PLUGIN_PHRASES.map(|phrase| (phrase, FROM_NETWORK_PLUGIN)))),
         without_phrases: rows().filter(|(row, _)| row.phrases.is_empty()).map(|(_, bit)| bit).sum(),
     }
 });
@@ -99,6 +105,9 @@ fn first_row(event: &Event) -> Option<&'static Signal> {
     }
     let index = &*INDEX;
     let mut rows = index.without_phrases | index.phrases.find(event.message) | index.phrases.find(event.error);
+    if rows & FROM_NETWORK_PLUGIN != 0 {
+        return None;
+    }
     while rows != 0 {
         let row = &SIGNALS[rows.trailing_zeros() as usize];
         if (row.test)(event) {

@@ -104,6 +104,8 @@ pub fn gives_up_starting(event: &Event) -> bool {
                 || message.starts_with("etcd on unsupported platform")
                 || message.starts_with("Refusing to run etcd")
         }
+        // k3s, with the error of one of its parts after it.
+        LogFormat::Logrus => message.starts_with("Shutdown request received: "),
         _ => false,
     }
 }

@@ -39,5 +39,9 @@ signals! {
                 "dial tcp 192.0.2.10:8080: getsockopt: no route to host"),
             klog!("E", "reflector.go:188", r#"Get "https://192.0.2.10:6443/api/v1/nodes": dial tcp 192.0.2.10:6443: i/o timeout"#),
         ]
-        misses [klog!("E", "reflector.go:188", r#"Get "https://192.0.2.10:6443/api/v1/nodes": net/http: TLS handshake timeout"#)]
+        misses [
+            klog!("E", "reflector.go:188", r#"Get "https://192.0.2.10:6443/api/v1/nodes": net/http: TLS handshake timeout"#),
+            klog!("E", "pod_workers.go:190", r#"failed to setup network for sandbox "1f": plugin type="calico" failed (add): "#,
+                r#"Get "https://10.96.0.1:443/api/v1/namespaces/a/pods/b": dial tcp 10.96.0.1:443: i/o timeout"#),
+        ]
 }

@@ -3,7 +3,7 @@
 use crate::support::*;
 use serde_json::{Value, json};
 
-const AUDIT: &[(&str, &str)] = &[("formats", "audit")];
+const AUDIT: &[(&str, &str)] = &[("formats", "audit"), ("redact", "off")];
 
 /// A list of pods that took two seconds, with some members changed.
 fn event_with(changes: Value) -> Value {

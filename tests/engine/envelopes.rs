@@ -10,6 +10,10 @@ fn entries(records: Vec<Value>) -> Vec<(Value, Value)> {
     let entry = |mut record: Value| {
         let fields = record.get_mut("klog")?.as_object_mut()?;
         fields.retain(|name, _| !matches!(name.as_str(), "prefix" | "node" | "component"));
+        // A crash has no stamp, so it takes its wrapper's time.
+        if fields["kind"] == "crash" {
+            fields.remove("time");
+        }
         Some((record["log"].take(), record["klog"].take()))
     };
     records.into_iter().filter_map(entry).collect()

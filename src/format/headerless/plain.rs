@@ -26,7 +26,11 @@ const FLAG_ERRORS: [&str; 8] = [
 ];
 
 /// How the other errors start that the Kubernetes programs exit with, where they print no `Error: ` before them.
-const OTHER_ERRORS: [&str; 19] = [
+const OTHER_ERRORS: [&str; 23] = [
+    "containerd: failed to ",
+    "containerd: invalid ",
+    "Incorrect Usage: ",
+    "Invalid ",
     "failed to ",
     "unable to ",
     "Unable to find suitable ",
@@ -102,7 +106,7 @@ pub fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
     let error = line.strip_prefix("Error: ").or_else(|| line.strip_prefix("error: ")).unwrap_or(line);
     let follows_entries = reading.writer.follows_own_entry && !line.starts_with("fatal error: ");
     // Go's errors start in lower case. Those of other languages and tools often do not.
-    let is_like_go = !error.starts_with(char::is_uppercase);
+    let is_like_go = !error.starts_with(char::is_uppercase) || !reading.writer.unit.is_empty();
     // `error: ` is how kubectl starts its errors too, and those name the same files.
     let names_itself = !line.starts_with("error: ")
         && (names_control_plane(error) || starts_with_any(error.as_bytes(), &FLAG_ERRORS) && error.contains('-'));
