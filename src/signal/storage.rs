@@ -11,7 +11,9 @@ fn is_bulk_operation(event: &Event) -> bool {
 
 /// The storage layer's own traces have no verb, but a name such as `List(recursive=true) etcd3` or `cacher list`.
 fn is_on_collection(event: &Event) -> bool {
-    let is_list = |name: &str| name.starts_with("List") || name.starts_with("cacher");
+    let is_list = |name: &str| {
+        name.starts_with("List") && !name.starts_with("List(recursive=false)") || name.starts_with("cacher")
+    };
     matches!(event.request.verb, "list" | "deletecollection" | "watch")
         || event.trace.is_some_and(|trace| is_list(trace.name))
 }
