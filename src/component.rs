@@ -55,6 +55,10 @@ impl Component {
         found.max().map_or(Self(0), |(.., index)| Self(index))
     }
 
+    pub fn may_run_api_server(self) -> bool {
+        matches!(self.label(), "kube-apiserver" | "k3s" | "kubelite" | "other")
+    }
+
     pub fn index(self) -> usize {
         self.0.into()
     }

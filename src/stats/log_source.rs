@@ -68,11 +68,6 @@ impl LogSource {
         })
     }
 
-    /// In the order of [`LogSource::index`].
-    pub fn all() -> impl Iterator<Item = Self> {
-        Component::all().map(|component| Self { log: LogName::Klog, component }).chain(OWNED)
-    }
-
     pub fn index(self) -> usize {
         let owned = OWNED.iter().position(|owned| owned.log == self.log);
         owned.map_or(self.component.index(), |place| Component::COUNT + place)

@@ -78,9 +78,8 @@ impl Stats {
         let severity = event.severity.map_or(0, |severity| severity as usize + 1);
         *self.entries.at(class.map_or(0, |class| class + 1) * SEVERITIES + severity) += 1;
         let is_ordinary = event.kind == Kind::Log && event.severity == Some(Severity::Info) && class.is_none();
-        if is_ordinary && event.signal.is_none() {
-            self.signals.expect(stream);
-        } else {
+        self.signals.expect(event, stream);
+        if !is_ordinary || event.signal.is_some() {
             self.count_facts(event, stream);
         }
     }
@@ -123,7 +122,7 @@ impl Stats {
         Reason::NAMES.into_iter().zip(self.early_flushes.series().map(|(_, count)| count))
     }
 
-    /// Entries with a `signal`, by component, log and signal. A component's first entry adds series after the others.
+    /// Entries with a `signal`, by component, log and signal. A log's first entry adds its series after the others.
     pub fn signals(&self) -> impl Iterator<Item = ([&str; 3], u64)> {
         self.signals.table.series()
     }

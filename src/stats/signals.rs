@@ -1,65 +1,77 @@
 //! Entries that are evidence of a cause.
 
-use super::log_source::LogSource;
+use super::log_source::{LogName, LogSource};
 use super::table::Table;
 use crate::component::Component;
 use crate::event::{Cause, Event};
 use crate::signal::SIGNALS;
 
-/// A node runs few of the components, so most causes get their series with a component's first entry. That is nearly
-/// always long before a failure. The causes of a slow or unreachable control plane have theirs from the start.
+/// A filter reads few of the logs, and each series costs its host time. So a log's series begin, at zero, with its first
+/// entry, which is nearly always long before a failure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signals {
     pub table: Table<u64, 3>,
-    /// The place of each series, by source and cause.
-    places: Vec<[Option<u16>; Cause::ALL.len()]>,
-    has_logged: [bool; Component::COUNT],
+    /// The place of each source's first series.
+    starts: [Option<usize>; LogSource::COUNT],
+    /// The causes that a single entry can show, in the order of a source's series.
+    causes: Vec<Cause>,
+    /// For each component that a stream is named after, a bit for each format that it has had an entry in.
+    formats_seen: [u16; Component::COUNT],
 }
 
 impl Default for Signals {
     fn default() -> Self {
-        let places = vec![[None; Cause::ALL.len()]; LogSource::COUNT];
-        let mut signals = Self { table: Table::default(), places, has_logged: [false; Component::COUNT] };
-        LogSource::all().for_each(|source| signals.add_series(source, |cause| cause < Cause::Unknown));
-        signals
+        Self {
+            table: Table::default(),
+            starts: [None; LogSource::COUNT],
+            causes: Cause::ALL.iter().copied().filter(|cause| SIGNALS.iter().any(|row| row.cause == *cause)).collect(),
+            formats_seen: [0; Component::COUNT],
+        }
     }
 }
 
 impl Signals {
-    /// Causes that no single entry can show have no series.
-    fn add_series(&mut self, source: LogSource, is_wanted: impl Fn(Cause) -> bool) {
-        let has_signal = |cause: &Cause| SIGNALS.iter().any(|row| row.cause == *cause);
-        for cause in Cause::ALL.iter().copied().filter(has_signal).filter(|cause| is_wanted(*cause)) {
-            let place = self.table.add([source.component.label(), source.log.name(), cause.name()].map(Into::into));
-            self.places[source.index()][cause as usize] = Some(place as u16);
-        }
+    /// The place of a source's first series. It adds them if they are not there yet.
+    fn start_of(&mut self, source: LogSource) -> usize {
+        *self.starts[source.index()].get_or_insert_with(|| {
+            let start = self.table.length();
+            for cause in &self.causes {
+                self.table.add([source.component.label(), source.log.name(), cause.name()].map(Into::into));
+            }
+            start
+        })
     }
 
-    /// Takes note that a component logs here.
+    /// Adds the series of the log that an entry is in.
     #[inline]
-    pub fn expect(&mut self, component: Component) {
-        if !self.has_logged[component.index()] {
-            self.add_component(component);
+    pub fn expect(&mut self, event: &Event, stream: Component) {
+        if self.formats_seen[stream.index()] & 1 << event.format as u16 == 0 {
+            self.add_log(event, stream);
         }
     }
 
     #[cold]
-    fn add_component(&mut self, component: Component) {
-        self.has_logged[component.index()] = true;
-        for source in LogSource::all().filter(|source| source.component == component) {
-            self.add_series(source, |cause| cause > Cause::Unknown);
+    fn add_log(&mut self, event: &Event, stream: Component) {
+        self.formats_seen[stream.index()] |= 1 << event.format as u16;
+        let source = LogSource::of(event, stream);
+        self.start_of(source);
+        // The first entry of these is a slow request or a failure already.
+        if source.log == LogName::Klog && source.component.may_run_api_server() {
+            for log in [LogName::Trace, LogName::EtcdClient] {
+                self.start_of(LogSource { log, component: Component::API_SERVER });
+            }
         }
     }
 
     pub fn count(&mut self, event: &Event, source: LogSource) {
-        self.expect(source.component);
+        let start = self.start_of(source);
         // After "failing open", the dispatcher logs the same error once more.
         let is_repeat =
             |cause| cause == Cause::WebhookFailing && event.file == "dispatcher.go" && event.fail_open.is_none();
         if let Some(cause) = event.signal.filter(|cause| !is_repeat(*cause))
-            && let Some(place) = self.places[source.index()][cause as usize]
+            && let Some(place) = self.causes.iter().position(|known| *known == cause)
         {
-            *self.table.at(place.into()) += 1;
+            *self.table.at(start + place) += 1;
         }
     }
 }

@@ -75,6 +75,10 @@ impl<T: Copy + Default, const N: usize> Table<T, N> {
         self.changes += 1;
     }
 
+    pub fn length(&self) -> usize {
+        self.rows.len()
+    }
+
     pub fn labels(&self, place: usize) -> [&str; N] {
         self.rows[place].labels.each_ref().map(|label| &**label)
     }
