@@ -17,8 +17,8 @@ use xxhash_rust::xxh3::xxh3_64;
 /// Calls the filter back from the host's event loop.
 #[derive(Clone, Copy)]
 pub struct Timer {
-    host: Host,
-    context: Opaque,
+    pub host: Host,
+    pub context: Opaque,
     tick: TimerCallback,
 }
 

@@ -8,8 +8,8 @@ use super::guard::{self, guard};
 use super::host::{Instance, Level};
 use super::inputs::{self, Input};
 use super::metrics::Metrics;
-use super::plugin::Plugin;
-use super::shipping::{self, HOST_OPTIONS, HostOptions, Reshape, Safeguard};
+use super::plugin::{Chain, Plugin};
+use super::shipping::{self, HOST_OPTIONS, HostOptions, Reshape, Safeguard, Spool};
 use super::sys::{self, FilterCallback, FilterPlugin, InputPlugin, Opaque};
 use super::{alloc, config_map};
 use crate::config::{Config, OPTIONS};
@@ -76,14 +76,14 @@ unsafe fn start(instance: Instance, host_config: Opaque) -> Result<(), String> {
     let mut host_options = HostOptions::take_from(&mut properties)?;
     let config = Config::from_pairs(properties.iter().map(|(key, value)| (key.as_str(), value.as_str())));
     let config = config.map_err(|error| error.to_string())?;
+    let host_metrics = layout.as_ref().map_or(std::ptr::null_mut(), |layout| layout.cmt);
     if let Some(job) = host_options.job.take() {
         if layout.as_ref().is_some_and(|layout| !layout.is_processor) {
-            return Err("recover_rotated, disk_full_fallback and resend_rejected go under an input's processors".into());
+            return Err("recover_rotated and resend_rejected go under a dummy input's processors".into());
         }
-        let metrics = layout.map_or(std::ptr::null_mut(), |layout| layout.cmt);
         // SAFETY: the caller's promise, and an instance's metrics live as long as it does.
-        let safeguard = unsafe { Safeguard::start(job, instance, host_config, metrics) }?;
-        instance.set_context(Box::into_raw(Box::new(Plugin::Safeguard(safeguard))).cast());
+        let safeguard = unsafe { Safeguard::start(job, instance, host_config, host_metrics) }?;
+        instance.set_context(Box::into_raw(Box::new(Plugin::Safeguard(Box::new(safeguard)))).cast());
         return Ok(());
     }
     if layout.as_ref().is_some_and(|layout| !layout.is_processor) {
@@ -94,7 +94,9 @@ unsafe fn start(instance: Instance, host_config: Opaque) -> Result<(), String> {
     let metrics = layout.as_ref().and_then(|layout| unsafe { Metrics::new(layout.cmt, &instance.name()) });
 
     let reshape = Reshape::new(&host_options, &properties).map(Mutex::new);
-    let plugin = Plugin::Filter(Box::new(Filter::new(instance, config, metrics)), reshape);
+    // SAFETY: as for the filter's metrics.
+    let spool = host_options.spool_file.map(|path| unsafe { Spool::new(instance, path, host_metrics) });
+    let plugin = Plugin::Chain(Box::new(Chain { filter: Filter::new(instance, config, metrics), reshape, spool }));
     let context: Opaque = Box::into_raw(Box::new(plugin)).cast();
     instance.set_context(context);
     let timer = match layout {
@@ -106,7 +108,7 @@ unsafe fn start(instance: Instance, host_config: Opaque) -> Result<(), String> {
         }
     };
     // SAFETY: the context was just made.
-    unsafe { with_filter(context, |filter| filter.connect(timer)) }.ok_or_else(guard::last_panic)?;
+    unsafe { with_chain(context, |chain| chain.connect(timer)) }.ok_or_else(guard::last_panic)?;
     Ok(())
 }
 
@@ -119,9 +121,9 @@ unsafe fn with_plugin<T>(context: Opaque, work: impl FnOnce(&Plugin) -> Option<T
 
 /// # Safety
 /// As for [`with_plugin`].
-unsafe fn with_filter<T>(context: Opaque, work: impl FnOnce(&Filter) -> T) -> Option<T> {
+unsafe fn with_chain<T>(context: Opaque, work: impl FnOnce(&Chain) -> T) -> Option<T> {
     // SAFETY: the caller's promise.
-    unsafe { with_plugin(context, |plugin| plugin.filter().map(work)) }
+    unsafe { with_plugin(context, |plugin| plugin.chain().map(work)) }
 }
 
 unsafe extern "C" fn filter(
@@ -152,7 +154,7 @@ unsafe extern "C" fn filter(
 
 unsafe extern "C" fn tick(_config: Opaque, context: Opaque) {
     // SAFETY: the timer was given this context.
-    unsafe { with_filter(context, Filter::tick) };
+    unsafe { with_chain(context, Chain::tick) };
 }
 
 /// Only an input that the filter made can start.
@@ -162,13 +164,13 @@ unsafe extern "C" fn init_input(_input: Opaque, _config: Opaque, data: Opaque) -
 
 unsafe extern "C" fn pause(context: Opaque, _config: Opaque) {
     // SAFETY: only the shutdown input is given this context, and the host pauses its inputs before it ends its filters.
-    unsafe { with_filter(context, Filter::stop) };
+    unsafe { with_chain(context, Chain::stop) };
 }
 
 unsafe extern "C" fn exit(context: Opaque, _config: Opaque) -> c_int {
     // SAFETY: this is the context's last use, and `start` made it from a box.
     unsafe {
-        with_filter(context, Filter::close);
+        with_chain(context, |chain| chain.filter.close());
         if !context.is_null() {
             guard(|| drop(Box::from_raw(context.cast::<Plugin>())));
         }

@@ -27,7 +27,7 @@ impl Input {
         NonNull::new(raw).map(Self)
     }
 
-    pub fn raw(self) -> Opaque {
+    fn raw(self) -> Opaque {
         self.0.as_ptr()
     }
 }
@@ -45,7 +45,7 @@ pub struct Host {
 
 impl Host {
     /// Creates a private input, with its chunks in memory unless there is a `store`.
-    pub fn create(self, alias: &str, store: Option<DiskStore>) -> Option<Input> {
+    fn create(self, alias: &str, store: Option<DiskStore>) -> Option<Input> {
         let (api, storage) = (self.api, if store.is_some() { c"filesystem" } else { c"memory" });
         // SAFETY: the config is alive, the strings are C strings that the host copies, and each result is checked.
         unsafe {
@@ -65,6 +65,25 @@ impl Host {
             let store = is_ready.then(|| store.map_or_else(|| (api.cio_create)(null_mut()), |store| store.0))?;
             (!store.is_null() && (api.flb_storage_input_create)(store, raw) == 0).then_some(input)
         }
+    }
+
+    /// Like [`Host::append`], for an input without processors. With the number of records, or else 0, the host need not count them.
+    pub fn append_counted(self, input: Input, tag: &[u8], records: &[u8], count: usize) -> bool {
+        if count == 0 {
+            return self.append(input, tag, records);
+        }
+        let text = [tag, b"\0"].concat();
+        let append = self.api.flb_input_log_append_records;
+        // SAFETY: the input is alive and runs on this thread, and the host copies the tag and the records.
+        unsafe {
+            append(input.raw(), count, text.as_ptr().cast(), tag.len(), records.as_ptr().cast(), records.len()) == 0
+        }
+    }
+
+    /// Starts sending what the inputs have. Without this at a shutdown, Fluent Bit 3.2 exits with it unsent.
+    pub fn flush(self) {
+        // SAFETY: the config is alive, and this is the engine's thread.
+        unsafe { (self.api.flb_engine_flush)(self.config, null_mut()) };
     }
 
     /// Appends to an input that runs on this thread. That skips its processors, and runs the filters. Returns false if
@@ -192,6 +211,13 @@ impl Inputs {
         // SAFETY: the input is alive, and the layout was checked.
         let storage = unsafe { (*self.fields(input)).storage.as_ref() }?;
         (storage.kind == sys::STORAGE_FILESYSTEM).then_some(DiskStore(storage.store))
+    }
+
+    /// `None` if the service has no `storage.path`. With one, the host adds an input for its backlog.
+    pub fn host_disk_store(&self) -> Option<DiskStore> {
+        let backlog = self.all().into_iter().find(|input| self.name(*input).starts_with("storage_backlog."))?;
+        // SAFETY: the input is alive, and the layout was checked.
+        unsafe { (*self.fields(backlog)).storage.as_ref() }.map(|storage| DiskStore(storage.store))
     }
 
     /// The callback of its first collector.

@@ -237,6 +237,7 @@ functions! {
         flb_storage_input_create: unsafe extern "C" fn(Opaque, Opaque) -> c_int,
         flb_input_log_append_skip_processor_stages:
             unsafe extern "C" fn(Opaque, usize, Text, usize, *const c_void, usize) -> c_int,
+        flb_input_log_append_records: unsafe extern "C" fn(Opaque, usize, Text, usize, *const c_void, usize) -> c_int,
         flb_input_event_loop_get: unsafe extern "C" fn(Opaque) -> Opaque,
         flb_engine_evl_get: unsafe extern "C" fn() -> Opaque,
         flb_engine_flush: unsafe extern "C" fn(Opaque, Opaque) -> c_int,

@@ -31,7 +31,7 @@ pub struct Counter {
 impl Counter {
     /// # Safety
     /// `metrics` is null, or the host's metrics context of `instance`. It outlives the result.
-    unsafe fn new(instance: Instance, metrics: Opaque, series: &Series) -> Self {
+    pub unsafe fn new(instance: Instance, metrics: Opaque, series: &Series) -> Self {
         let labels: Vec<CString> =
             [printable(&instance.name())].into_iter().chain(series.reason.map(Into::into)).collect();
         let keys = [c"name".as_ptr(), c"reason".as_ptr()];

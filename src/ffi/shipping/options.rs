@@ -29,10 +29,10 @@ pub static HOST_OPTIONS: &[OptionInfo] = &[
         accepts: "the db files of tail inputs, separated by commas",
     },
     OptionInfo {
-        name: "disk_full_fallback",
+        name: "spool_file",
         default: "",
-        help: "As an input's processor: send its records through memory while this folder's disk is full",
-        accepts: "a folder on the disk of storage.path",
+        help: "Move the records of a memory input to the buffer on disk through this file, unless the disk is full",
+        accepts: "a path in a folder that exists",
     },
     OptionInfo {
         name: "resend_rejected",
@@ -54,7 +54,6 @@ pub enum Output {
 #[derive(Debug, PartialEq)]
 pub enum Job {
     RecoverRotated(Vec<PathBuf>),
-    DiskFullFallback(PathBuf),
     ResendRejected(PathBuf),
 }
 
@@ -63,6 +62,7 @@ pub struct HostOptions {
     pub keep_keys: Vec<String>,
     pub output: Output,
     pub has_unique_timestamps: bool,
+    pub spool_file: Option<PathBuf>,
     pub job: Option<Job>,
 }
 
@@ -87,7 +87,7 @@ impl HostOptions {
             ("output_keys", "opentelemetry") => self.output = Output::OpenTelemetry,
             ("unique_timestamps", "on" | "true" | "yes") => self.has_unique_timestamps = true,
             ("recover_rotated", _) => self.set_job(Job::RecoverRotated(items().map(PathBuf::from).collect()))?,
-            ("disk_full_fallback", _) => self.set_job(Job::DiskFullFallback(value.into()))?,
+            ("spool_file", _) => self.spool_file = Some(value.into()),
             ("resend_rejected", _) => self.set_job(Job::ResendRejected(value.into()))?,
             _ => return Err(format!("bad value {value:?} for {}: expected {}", info.name, info.accepts)),
         }
@@ -96,7 +96,7 @@ impl HostOptions {
 
     fn set_job(&mut self, job: Job) -> Result<(), String> {
         match self.job.replace(job) {
-            Some(_) => Err("recover_rotated, disk_full_fallback and resend_rejected each need their own input".into()),
+            Some(_) => Err("recover_rotated and resend_rejected each need their own input".into()),
             None => Ok(()),
         }
     }

@@ -14,6 +14,14 @@ const NANOS: u64 = 1_000_000_000;
 /// Tags share this many slots for their last timestamp.
 const SLOTS: usize = 256;
 
+/// Encoded events.
+#[derive(Debug, PartialEq)]
+pub struct Records {
+    pub bytes: Vec<u8>,
+    /// Their number without the group's markers, or 0 if they were not counted.
+    pub count: usize,
+}
+
 pub struct Reshape {
     /// Empty if all are kept.
     keep_keys: Vec<String>,
@@ -65,7 +73,7 @@ impl Reshape {
     }
 
     /// `None` if the records are to stay as they are: there are none, some are in a group, or some cannot be read.
-    pub fn apply(&mut self, tag: &[u8], records: &[u8]) -> Option<Vec<u8>> {
+    pub fn apply(&mut self, tag: &[u8], records: &[u8]) -> Option<Records> {
         if records.is_empty() {
             return None;
         }
@@ -75,15 +83,17 @@ impl Reshape {
             out.extend_from_slice(&self.group_start);
         }
         let mut reader = Reader::new(records);
+        let mut count = 0;
         while !reader.rest().is_empty() {
             self.write_record(&mut reader, slot, &mut out)?;
+            count += 1;
         }
         if self.output == Output::OpenTelemetry {
             out.extend_from_slice(b"\x92\x92");
             out.put_event_time(GROUP_END, 0);
             out.extend_from_slice(&[EMPTY_MAP, EMPTY_MAP].concat());
         }
-        Some(out)
+        Some(Records { bytes: out, count })
     }
 
     fn write_record(&mut self, reader: &mut Reader, slot: usize, out: &mut Vec<u8>) -> Option<()> {
@@ -240,6 +250,10 @@ mod tests {
         [&event, EMPTY_MAP, &rmp_serde::to_vec(&body).unwrap()].concat()
     }
 
+    fn applied(reshape: &mut Reshape, tag: &[u8], records: &[u8]) -> Option<Vec<u8>> {
+        reshape.apply(tag, records).map(|records| records.bytes)
+    }
+
     fn reshape(options: HostOptions) -> Reshape {
         Reshape::new(&options, &[]).unwrap()
     }
@@ -250,9 +264,9 @@ mod tests {
         let at =
             |times: &[(u32, u32)]| times.iter().flat_map(|time| event(time.0, time.1, json!({}))).collect::<Vec<_>>();
         let last = (5, 999_999_999);
-        assert_eq!(reshape.apply(b"a", &at(&[(5, 1), last, last])), Some(at(&[(5, 1), last, (6, 0)])));
-        assert_eq!(reshape.apply(b"b", &at(&[last])), Some(at(&[last])));
-        assert_eq!(reshape.apply(b"a", &at(&[last, (7, 0)])), Some(at(&[(6, 1), (7, 0)])));
+        assert_eq!(applied(&mut reshape, b"a", &at(&[(5, 1), last, last])), Some(at(&[(5, 1), last, (6, 0)])));
+        assert_eq!(applied(&mut reshape, b"b", &at(&[last])), Some(at(&[last])));
+        assert_eq!(applied(&mut reshape, b"a", &at(&[last, (7, 0)])), Some(at(&[(6, 1), (7, 0)])));
     }
 
     #[test]
@@ -260,7 +274,7 @@ mod tests {
         let mut reshape = reshape(HostOptions { keep_keys: vec!["log".into()], ..HostOptions::default() });
         let records = event(1, 2, json!({"_p": "F", "klog": {"kv": {"a": "b"}}, "log": "text", "more": [1, {}]}));
         assert_eq!(
-            reshape.apply(b"a", &records),
+            applied(&mut reshape, b"a", &records),
             Some(event(1, 2, json!({"klog": {"kv": {"a": "b"}}, "log": "text"})))
         );
     }
@@ -269,8 +283,8 @@ mod tests {
     fn groups_and_torn_records_are_left_as_they_are() {
         let mut reshape = reshape(HostOptions { output: Output::Loki, ..HostOptions::default() });
         let record = event(1, 2, json!({"klog": {"kind": "audit"}, "log": "text"}));
-        assert!(reshape.apply(b"a", &record).is_some());
-        assert!((0..record.len()).all(|end| reshape.apply(b"a", &record[..end]).is_none()));
-        assert_eq!(reshape.apply(b"a", &[group_start("", ""), record].concat()), None);
+        assert!(applied(&mut reshape, b"a", &record).is_some());
+        assert!((0..record.len()).all(|end| applied(&mut reshape, b"a", &record[..end]).is_none()));
+        assert_eq!(applied(&mut reshape, b"a", &[group_start("", ""), record].concat()), None);
     }
 }

@@ -1,8 +1,9 @@
-//! An instance that is an input's processor, and guards against one way of losing lines.
+//! An instance that is a dummy input's processor, and guards against one way of losing lines.
+//!
+//! That place gives it what a filter lacks: a start before the other inputs, and a call before the host has chosen a
+//! chunk, from which an append is safe.
 
 use super::counters::Reporter;
-use super::disk_full::{self, DiskFullFallback};
-use super::host_inputs::EngineThread;
 use super::options::Job;
 use super::recovery::{self, Recovery};
 use super::resend::{self, Resender};
@@ -10,7 +11,18 @@ use crate::ffi::guard::lock;
 use crate::ffi::host::{Instance, Level};
 use crate::ffi::inputs::{Host, Input};
 use crate::ffi::sys::{DeliveryApi, Opaque};
+use std::cell::Cell;
 use std::sync::Mutex;
+
+thread_local! {
+    static IS_ENGINE_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A filter under `filters:` calls this at its start, which is always on the engine's thread. The host's inputs and
+/// databases belong to that thread.
+pub fn mark_engine_thread() {
+    IS_ENGINE_THREAD.set(true);
+}
 
 pub struct Safeguard(Mutex<State>);
 
@@ -18,16 +30,15 @@ struct State {
     host: Host,
     reporter: Reporter,
     work: Work,
-    has_warned_of_thread: bool,
+    has_logged_thread: bool,
 }
 
 enum Work {
     Recover(Vec<Recovery>),
-    FallBack(DiskFullFallback),
     Resend(Resender),
 }
 
-// SAFETY: the host's counters are atomic, and its other pointers are used only through an `EngineThread`.
+// SAFETY: the host's counters are atomic, and after the start its other pointers are used only on the engine's thread.
 unsafe impl Send for State {}
 
 impl Safeguard {
@@ -38,36 +49,30 @@ impl Safeguard {
         let host = Host { api, config };
         let (losses, work) = match job {
             Job::RecoverRotated(_) => (recovery::LOSSES, recovery::RECOVERED),
-            Job::DiskFullFallback(_) => (disk_full::LOSSES, disk_full::DIVERTED),
             Job::ResendRejected(_) => (resend::LOSSES, resend::RESENT),
         };
         // SAFETY: the caller's promise.
         let reporter = unsafe { Reporter::new(instance, metrics, &losses, &work) };
+        let recover = |database| Recovery::before_tail_starts(database, host, &reporter);
         let work = match job {
-            Job::RecoverRotated(paths) => Work::Recover(
-                paths.into_iter().map(|path| Recovery::before_tail_starts(path, host, &reporter)).collect(),
-            ),
-            Job::DiskFullFallback(folder) => Work::FallBack(DiskFullFallback::new(folder, &instance.name())),
+            Job::RecoverRotated(databases) => Work::Recover(databases.into_iter().map(recover).collect()),
             Job::ResendRejected(folder) => Work::Resend(Resender::new(folder)),
         };
-        Ok(Self(Mutex::new(State { host, reporter, work, has_warned_of_thread: false })))
+        Ok(Self(Mutex::new(State { host, reporter, work, has_logged_thread: false })))
     }
 
-    /// Returns true if the host is to drop `records`: they went another way, or they were only a dummy input's tick.
-    pub fn process(&self, input: Option<Input>, tag: &[u8], records: &[u8]) -> bool {
-        let State { host, reporter, work, has_warned_of_thread } = &mut *lock(&self.0);
-        let is_tick = !matches!(work, Work::FallBack(_));
-        let Some((thread, input)) = EngineThread::current(*host).zip(input) else {
-            if !std::mem::replace(has_warned_of_thread, true) {
+    /// Does a round of work. Each of the dummy input's records is a tick.
+    pub fn tick(&self, input: Option<Input>) {
+        let State { host, reporter, work, has_logged_thread } = &mut *lock(&self.0);
+        let Some(input) = input.filter(|_| IS_ENGINE_THREAD.get()) else {
+            if !std::mem::replace(has_logged_thread, true) {
                 reporter.log(Level::Error, "does nothing: it needs an input that is not threaded, and a klog filter");
             }
-            return is_tick;
+            return;
         };
         match work {
-            Work::FallBack(fallback) => return fallback.divert(thread, tag, records, reporter),
-            Work::Recover(recoveries) => recoveries.iter_mut().for_each(|recovery| recovery.tick(thread.0, reporter)),
-            Work::Resend(resender) => resender.tick(|tag, records| thread.0.append(input, tag, records), reporter),
+            Work::Recover(recoveries) => recoveries.iter_mut().for_each(|recovery| recovery.tick(*host, reporter)),
+            Work::Resend(resender) => resender.tick(|tag, records| host.append(input, tag, records), reporter),
         }
-        is_tick
     }
 }
