@@ -1,4 +1,4 @@
-# The journal units of Kubernetes and etcd, tagged journal.UNIT.
+# The journal units of Kubernetes and etcd, tagged journal.UNIT. containers.yaml has the reasons for most settings.
 #
 #   KLOG_JOURNAL   optional: a journal's folder, which has to exist. Without it, this machine's journal is read
 #                  from /var/log/journal and /run/log/journal, and neither has to exist.
@@ -6,6 +6,7 @@
 pipeline:
   inputs:
     - name: systemd
+      alias: systemd.1
       tag: journal.*
       path: ${KLOG_JOURNAL}
       systemd_filter:
@@ -18,9 +19,19 @@ pipeline:
         - _SYSTEMD_UNIT=snap.microk8s.daemon-kubelite.service
         - _SYSTEMD_UNIT=snap.microk8s.daemon-k8s-dqlite.service
         - _SYSTEMD_UNIT=snap.microk8s.daemon-etcd.service
+        # What systemd says of them: starts, stops and exit codes.
+        - UNIT=kubelet.service
+        - UNIT=etcd.service
+        - UNIT=k3s.service
+        - UNIT=k3s-agent.service
+        - UNIT=k0scontroller.service
+        - UNIT=k0sworker.service
+        - UNIT=snap.microk8s.daemon-kubelite.service
+        - UNIT=snap.microk8s.daemon-k8s-dqlite.service
+        - UNIT=snap.microk8s.daemon-etcd.service
       # Leave strip_underscores off: the filter tells writers apart by _SYSTEMD_UNIT and _PID.
       db: ${KLOG_STATE}/journal.db
-      storage.type: filesystem
+      mem_buf_limit: 16M
 
   filters:
     - name: klog
@@ -29,7 +40,14 @@ pipeline:
       key: MESSAGE
       # k0s wraps the lines of the programs that it runs.
       envelope: auto
-      formats: all
       state_file: ${KLOG_STATE}/journal.held
-      # klog writes the node's local time. Set this if the node is not on UTC.
-      timezone: UTC
+      spool_file: ${KLOG_STATE}/journal.spool
+      cluster: ${KLOG_CLUSTER}
+      node: ${NODE_NAME}
+      incidents: node
+      collapse_by: text
+      collapse_after: ${KLOG_COLLAPSE_AFTER}
+      # A journal entry has about twenty more, which together are larger than most messages.
+      keep_keys: MESSAGE,_SYSTEMD_UNIT,UNIT,_PID,_HOSTNAME
+      output_keys: ${KLOG_OUTPUT_KEYS}
+      unique_timestamps: on

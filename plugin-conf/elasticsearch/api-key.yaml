@@ -6,6 +6,7 @@
 #   STORE_API_KEY                     the key's `encoded` value
 #   STORE_CA_FILE                     optional: the CA that signed its certificate, in place of the system's
 #   STORE_CERT_FILE, STORE_KEY_FILE   optional: a client certificate
+#   STORE_COMPRESS                    optional: gzip, which sends far fewer bytes for more CPU
 #
 # The included files name the other variables.
 
@@ -29,10 +30,12 @@ pipeline:
       tls.key_file: ${STORE_KEY_FILE}
       http_api_key: ${STORE_API_KEY}
       # This output takes a reply for a success if it lists any stored record, and would drop the refused ones. So we
-      # ask for a reply that lists only errors. The output appends /_bulk, which the last comma makes an idle pattern.
+      # ask for a reply that lists only errors. The output appends /_bulk, which after the last comma is a pattern that
+      # matches nothing.
       path: /_bulk?filter_path=errors,items.*.error,
       # With create, a record that is already stored is an error, and a batch that is sent again would never end.
       write_operation: index
+      compress: ${STORE_COMPRESS}
       # One index a day: klog-2026.05.11.
       logstash_format: on
       logstash_prefix: klog

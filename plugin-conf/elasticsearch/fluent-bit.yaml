@@ -6,6 +6,7 @@
 #   STORE_USER, STORE_PASSWORD        for basic authentication; empty for none
 #   STORE_CA_FILE                     optional: the CA that signed its certificate, in place of the system's
 #   STORE_CERT_FILE, STORE_KEY_FILE   optional: a client certificate
+#   STORE_COMPRESS                    optional: gzip, which sends far fewer bytes for more CPU
 #
 # The included files name the other variables.
 
@@ -30,6 +31,10 @@ pipeline:
       tls.key_file: ${STORE_KEY_FILE}
       http_user: ${STORE_USER}
       http_passwd: ${STORE_PASSWORD}
+      compress: ${STORE_COMPRESS}
+      # The output parses the whole reply, so we ask only for what it reads. It appends /_bulk to this path, which
+      # after the last comma is a pattern that matches nothing.
+      path: /_bulk?filter_path=errors,items.*.status,
       # One index a day: klog-2026.05.11.
       logstash_format: on
       logstash_prefix: klog

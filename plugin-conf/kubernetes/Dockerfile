@@ -1,6 +1,6 @@
 # The official Fluent Bit image, with the plugin and the configurations. From the project's root:
 #
-#   docker build -f plugin-conf/kubernetes/Dockerfile -t REGISTRY/fluent-bit-klog:0.2.0 .
+#   docker build -f plugin-conf/kubernetes/Dockerfile -t REGISTRY/fluent-bit-klog:0.3.0 .
 
 ARG FLUENT_BIT_VERSION=5.1.1
 

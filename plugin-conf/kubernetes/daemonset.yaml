@@ -1,6 +1,7 @@
 # Fluent Bit with klog-filter on every control-plane node. Set the image, apply this file, and create the secret
-# klog-store with STORE_HOST, STORE_PORT, STORE_TLS, STORE_USER and STORE_PASSWORD. The files of the optional secret
-# klog-store-tls appear in /etc/klog-store. Some distributions need a patch from patches/.
+# klog-store with KLOG_CLUSTER, STORE_HOST, STORE_PORT, STORE_TLS, STORE_USER and STORE_PASSWORD. It can also set
+# KLOG_COLLAPSE_ROUTINE and STORE_COMPRESS. The files of the optional secret klog-store-tls appear in /etc/klog-store.
+# Some distributions need a patch from patches/.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -52,7 +53,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: fluent-bit
-          image: registry.example.com/fluent-bit-klog:0.2.0
+          image: registry.example.com/fluent-bit-klog:0.3.0
           # Or elasticsearch, loki, opentelemetry or prometheus.
           args: [--config=/fluent-bit/etc/klog/opensearch/fluent-bit.yaml]
           envFrom:

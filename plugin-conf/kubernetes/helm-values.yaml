@@ -4,7 +4,7 @@
 
 image:
   repository: registry.example.com/fluent-bit-klog
-  tag: 0.2.0
+  tag: 0.3.0
 
 # The configuration is the one in the image, so the chart's own `config` is not read.
 args:

@@ -16,23 +16,23 @@ sources:
       - "${KLOG_CONTAINERS}/*_openshift-kube-controller-manager_kube-controller-manager-[0-9a-f][0-9a-f][0-9a-f]*.log"
       - "${KLOG_CONTAINERS}/*_openshift-kube-scheduler_kube-scheduler-[0-9a-f][0-9a-f][0-9a-f]*.log"
       - "${KLOG_CONTAINERS}/*_openshift-etcd_etcd-[0-9a-f][0-9a-f][0-9a-f]*.log"
+      # The file that the kubelet rotated last, in case Vector was stopped then. Vector knows a file by its first line,
+      # so it goes on at the same offset.
+      - "${KLOG_CONTAINERS}/../pods/kube-system_*/kube-apiserver/*.log.[0-9]*[0-9]"
+      - "${KLOG_CONTAINERS}/../pods/kube-system_*/kube-controller-manager/*.log.[0-9]*[0-9]"
+      - "${KLOG_CONTAINERS}/../pods/kube-system_*/kube-scheduler/*.log.[0-9]*[0-9]"
+      - "${KLOG_CONTAINERS}/../pods/kube-system_*/etcd/*.log.[0-9]*[0-9]"
+      - "${KLOG_CONTAINERS}/../pods/openshift-kube-apiserver_*/kube-apiserver/*.log.[0-9]*[0-9]"
+      - "${KLOG_CONTAINERS}/../pods/openshift-kube-controller-manager_*/kube-controller-manager/*.log.[0-9]*[0-9]"
+      - "${KLOG_CONTAINERS}/../pods/openshift-kube-scheduler_*/kube-scheduler/*.log.[0-9]*[0-9]"
+      - "${KLOG_CONTAINERS}/../pods/openshift-etcd_*/etcd/*.log.[0-9]*[0-9]"
     # The default of 100K is less than some lines. A longer line than this is dropped, with an error.
-    max_line_bytes: 8388608
+    max_line_bytes: 33554432
 
 transforms:
-  # The module takes the runtime's wrapper off.
+  # The module takes the runtime's wrapper off, and the component from the file's name.
   klog_from_containers:
     type: remap
     inputs: [klog_containers]
     source: |
-      pod = parse_regex(
-        .file,
-        r'(?P<pod_name>[^_/]+)_(?P<namespace_name>[^_/]+)_(?P<container_name>[^_/]+)-(?P<docker_id>[0-9a-f]{64})\.log\z'
-      ) ?? {}
-      . = {
-        "log": .message,
-        "timestamp": .timestamp,
-        "file": .file,
-        "component": pod.container_name || "unknown",
-        "kubernetes": pod
-      }
+      . = {"log": .message, "timestamp": .timestamp, "file": .file}

@@ -17,7 +17,7 @@ transforms:
     inputs: [lines]
     source: |
       package.cpath = "target/release/?.so;" .. package.cpath
-      klog = require("klog").new({ envelope = "auto", formats = "all" })
+      klog = require("klog").new({ envelope = "auto" })
     hooks:
       process: klog.process
       # Without this hook, what is held at a stop or a reload is lost.

@@ -1,6 +1,9 @@
 # The documents of klog.yaml, to Elasticsearch or OpenSearch. Install that store's index-template.json first:
 # without it, records whose values look alike but differ in type are rejected.
 #
+# This sink drops a request that gets a 4xx other than 429, such as a 401, and has no setting for that. The http sink
+# would retry it, but cannot see the records that a busy cluster refuses. Load metrics.yaml, and alert on the loss.
+#
 #   STORE_URL                    where it listens, such as https://opensearch.example.com:9200
 #   STORE_USER, STORE_PASSWORD   optional: for basic authentication
 

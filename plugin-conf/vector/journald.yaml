@@ -16,19 +16,33 @@ sources:
       - snap.microk8s.daemon-kubelite.service
       - snap.microk8s.daemon-k8s-dqlite.service
       - snap.microk8s.daemon-etcd.service
+    # What systemd says of them: starts, stops and exit codes.
+    include_matches:
+      UNIT:
+        - kubelet.service
+        - etcd.service
+        - k3s.service
+        - k3s-agent.service
+        - k0scontroller.service
+        - k0sworker.service
+        - snap.microk8s.daemon-kubelite.service
+        - snap.microk8s.daemon-k8s-dqlite.service
+        - snap.microk8s.daemon-etcd.service
 
 transforms:
+  # A journal entry has about twenty more keys, and each costs time in Lua.
   klog_from_journal:
     type: remap
     inputs: [klog_journal]
     source: |
-      .log = del(.message)
-      .component = ._SYSTEMD_UNIT
-      if exists(.host) {
-        ._HOSTNAME = del(.host)
-      }
-      del(.source_type)
-      del(.__REALTIME_TIMESTAMP)
-      del(.__MONOTONIC_TIMESTAMP)
-      del(.__SEQNUM)
-      del(.__SEQNUM_ID)
+      . = compact(
+        {
+          "log": .message,
+          "timestamp": .timestamp,
+          "_SYSTEMD_UNIT": ._SYSTEMD_UNIT,
+          "UNIT": .UNIT,
+          "_PID": ._PID,
+          "_HOSTNAME": .host
+        },
+        string: false
+      )

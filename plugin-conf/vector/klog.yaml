@@ -3,9 +3,12 @@
 #
 #   vector --dangerously-allow-env-var-interpolation -c klog.yaml -c kubernetes.yaml -c journald.yaml -c loki.yaml
 #
-#   KLOG_STATE      a writable folder that outlives the process, for offsets and undelivered records
-#   KLOG_TIMEZONE   optional: the node's zone, in which klog writes to the journal and to plain files. UTC without it
-#   LUA_CPATH       optional: such as /opt/klog-filter/lib/lua/5.4/?.so, if klog.so is not in /usr/local/lib/lua/5.4
+#   KLOG_STATE              a writable folder that outlives the process, for offsets and undelivered records
+#   KLOG_CLUSTER            the cluster's name, for klog.cluster in every record
+#   NODE_NAME               the node's name, for klog.node
+#   KLOG_COLLAPSE_ROUTINE   optional: `on` sends routine audit events as counts
+#   KLOG_TIMEZONE           optional: the zone in which klog writes to plain files. Without it, this machine's
+#   LUA_CPATH               optional: such as /opt/klog-filter/lib/lua/5.4/?.so, unless klog.so is in /usr/local/lib/lua/5.4
 
 data_dir: "${KLOG_STATE}"
 
@@ -15,22 +18,35 @@ transforms:
     version: "2"
     inputs: ["klog_from_*"]
     source: |
-      local function new(timezone)
-        return require("klog").new({
-          key = "log",
-          envelope = "auto",
-          formats = "all",
-          -- Over the two seconds for which an idle file is not read.
-          flush_timeout_ms = 3000,
-          timezone = timezone,
-        })
+      local function new(options)
+        options.key = "log"
+        options.envelope = "auto"
+        -- Over the two seconds for which an idle file is not read.
+        options.flush_timeout_ms = 3000
+        options.cluster = "${KLOG_CLUSTER:-}"
+        options.node = "${NODE_NAME:-}"
+        -- The three share this name, and so find incidents together.
+        options.incidents = "node"
+        options.collapse_by = "text"
+        options.collapse_routine = "${KLOG_COLLAPSE_ROUTINE:-}"
+        return require("klog").new(options)
       end
-      -- A container has a zone of its own, which the module takes from the runtime's wrapper.
-      local node, pods = new("${KLOG_TIMEZONE:-UTC}"), new("UTC")
+      -- The lines of containers and journals come with their true time. A plain file's backlog needs its entries' own.
+      local timed = new({ collapse_after = 20 })
+      local files = new({ collapse_after = 20, set_timestamp = true, timezone = "${KLOG_TIMEZONE:-local}" })
+      local audit = new({ set_timestamp = true })
+      local by_origin = { files = files, audit = audit }
+      local function each(hook)
+        return function(emit)
+          for _, module in ipairs({ timed, files, audit }) do
+            module[hook](emit)
+          end
+        end
+      end
       klog = {
-        process = function(event, emit) (event.log and event.log.kubernetes and pods or node).process(event, emit) end,
-        tick = function(emit) node.tick(emit) pods.tick(emit) end,
-        shutdown = function(emit) node.shutdown(emit) pods.shutdown(emit) end,
+        process = function(event, emit) (by_origin[event.log and event.log.origin] or timed).process(event, emit) end,
+        tick = each("tick"),
+        shutdown = each("shutdown"),
       }
     hooks:
       process: klog.process
@@ -72,21 +88,12 @@ transforms:
     type: remap
     inputs: [klog]
     source: |
-      %component = del(.component)
+      del(.origin)
       del(.file)
+      # The runtime's time is already the timestamp.
+      del(.time)
+      del(.stream)
+      del(._p)
       if exists(._SYSTEMD_UNIT) {
         .MESSAGE = del(.log)
-      }
-      if .klog.format == "audit" {
-        # Otherwise a backlog is stored under the time at which it was read.
-        .timestamp = parse_timestamp(.klog.time, "%+") ?? .timestamp
-      }
-      # At the levels Request and RequestResponse, an audit event has the bodies, which can hold secrets.
-      # Such an event keeps its fields, and its text stays on the node.
-      if %component == "audit" && (match(.log, r',"(request|response)Object":') ?? false) {
-        .log = "(withheld, because this audit event has a request or response body)"
-      }
-      # An event over max_entry_bytes leaves in parts. The first has the fields, and the others can be pieces of a body.
-      if %component == "audit" && exists(.klog.continued) {
-        .log = "(withheld, because this is a later part of a long audit event)"
       }

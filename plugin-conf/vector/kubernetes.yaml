@@ -20,7 +20,7 @@ sources:
       - "**/openshift-etcd_*/etcd/*"
     insert_namespace_fields: false
     # The default of 32K is less than some lines. A longer line than this is dropped, with an error.
-    max_line_bytes: 8388608
+    max_line_bytes: 33554432
     # After a rotation, the new file is found only by this scan.
     glob_minimum_cooldown_ms: 1000
 
@@ -32,15 +32,4 @@ transforms:
     source: |
       # The runtime's wrapper goes back on, because its true time gives the zone of the container's clock.
       time = format_timestamp(.timestamp, "%Y-%m-%dT%H:%M:%S%.9fZ") ?? null
-      . = {
-        "log": join([time, .stream, "F", .message], " ") ?? .message,
-        "timestamp": .timestamp,
-        "file": .file,
-        "component": .kubernetes.container_name || "unknown",
-        "kubernetes": compact({
-          "pod_name": .kubernetes.pod_name,
-          "namespace_name": .kubernetes.pod_namespace,
-          "container_name": .kubernetes.container_name,
-          "docker_id": split(.kubernetes.container_id, "://")[-1] ?? null
-        })
-      }
+      . = {"log": join([time, .stream, "F", .message], " ") ?? .message, "timestamp": .timestamp, "file": .file}

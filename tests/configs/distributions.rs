@@ -1,9 +1,9 @@
 //! Each distribution's files, laid out as on its nodes, and read by the DaemonSet's pod.
 
-use crate::Cases;
+use crate::cases::Cases;
 use crate::pod::Pod;
 use crate::store::{Store, Trouble, lines_of};
-use crate::support::fluent_bit::{FluentBit, trial};
+use crate::support::fluent_bit::FluentBit;
 use crate::support::node::{can_write_journals, cri, write_journal};
 use crate::support::*;
 use Place::*;
@@ -119,7 +119,7 @@ pub fn add(cases: &mut Cases) {
     };
     for (name, label, logs) in distributions() {
         match missing {
-            Some(missing) => cases.trials.push(trial(name.into(), Some(missing.into()), || unreachable!())),
+            Some(missing) => cases.add_not_run(name, missing),
             None => cases
                 .add(&format!("distribution_{name}"), "opensearch", &[], move |host| check(host, name, label, &logs)),
         }
@@ -152,7 +152,8 @@ fn check(host: &FluentBit, name: &str, label: &str, logs: &[Log]) {
         lines.sort();
         let record = records.iter().find(|record| lines_of(std::slice::from_ref(record)) == lines);
         let record = record.unwrap_or_else(|| panic!("{text} is not among {records:#?}"));
-        has(record, json!({"kind": kind, "incomplete": null}));
+        has(record, json!({"kind": kind, "incomplete": null, "node": "cp-1"}));
+        assert!(field(record, "component").is_string(), "{record}");
         assert!(field(record, "latency_ms").is_f64(), "{record}");
     }
 }

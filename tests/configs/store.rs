@@ -1,29 +1,41 @@
 //! A stand-in on loopback for OpenSearch, Elasticsearch, Loki and an OpenTelemetry receiver.
 
-use crate::support::json_lines;
+use crate::otlp;
 use crate::support::process::Process;
+use crate::support::{field, json_lines};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
+use std::io::Read;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// What goes wrong with the first request, or with all while the store is down.
-#[derive(Clone, Copy, PartialEq)]
+/// Loki refuses a line that is further than this behind its stream's newest.
+const LOKI_WINDOW_NANOS: u64 = 3600 * 1_000_000_000;
+
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Trouble {
+    #[default]
     None,
-    /// Every second item of the bulk request gets 429.
+    /// Every second item of the first bulk request gets 429.
     Busy,
-    /// The items are stored, and a proxy answers 504.
+    /// The first request's items are stored, and a proxy answers 504.
     ReplyLost,
-    /// Nothing is stored, and the answer is 503.
-    Down,
+    /// Nothing is stored, and every answer has this status.
+    Status(u16),
 }
 
 #[derive(Default)]
 pub struct Contents {
-    /// Each request's headers, by their names in lower case.
+    pub trouble: Trouble,
+    /// The number of requests that got [`Trouble::Status`].
+    pub refusals: usize,
+    /// The other requests' headers, by their names in lower case.
     pub headers: Vec<HashMap<String, String>>,
+    /// All but the incidents. Loki's labels, time and metadata are under `loki`.
     pub records: Vec<Value>,
+    pub incidents: Vec<Value>,
     ids: HashSet<String>,
+    /// The newest time of each of Loki's streams.
+    newest: HashMap<String, u64>,
 }
 
 pub struct Store {
@@ -33,21 +45,18 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn start(mut trouble: Trouble) -> Self {
+    pub fn start(trouble: Trouble) -> Self {
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-        let (port, contents) = (server.server_addr().to_ip().unwrap().port(), Arc::<Mutex<Contents>>::default());
+        let port = server.server_addr().to_ip().unwrap().port();
+        let contents = Arc::new(Mutex::new(Contents { trouble, ..Contents::default() }));
         let store = Self { port, server: server.clone(), contents: contents.clone() };
         std::thread::spawn(move || {
             for mut request in server.incoming_requests() {
                 let mut body = Vec::new();
-                let is_whole = request.as_reader().read_to_end(&mut body).is_ok();
-                if trouble == Trouble::Down {
-                    let _ = request.respond(tiny_http::Response::empty(503));
-                } else if is_whole {
-                    let reply = contents.lock().unwrap().take(&request, &body, trouble);
-                    let status = if trouble == Trouble::ReplyLost { 504 } else { 200 };
-                    let _ = request.respond(tiny_http::Response::from_string(reply).with_status_code(status));
-                    trouble = Trouble::None;
+                if request.as_reader().read_to_end(&mut body).is_ok() && Some(body.len()) == request.body_length() {
+                    let (status, reply) = contents.lock().unwrap().answer(&request, body);
+                    let reply = tiny_http::Response::from_string(reply).with_chunked_threshold(usize::MAX);
+                    let _ = request.respond(reply.with_status_code(status));
                 }
             }
         });
@@ -58,10 +67,10 @@ impl Store {
         self.contents.lock().unwrap()
     }
 
-    /// The records, once there are at least `count`.
+    /// The records, once they stand for at least `count` entries.
     #[track_caller]
     pub fn wait_for(&self, count: usize, sender: &mut Process) -> Vec<Value> {
-        sender.wait_for("delivery", |_| (self.contents().records.len() >= count).then_some(()));
+        sender.wait_for("delivery", |_| (entries_in(&self.contents().records) >= count).then_some(()));
         self.contents().records.clone()
     }
 }
@@ -73,34 +82,48 @@ impl Drop for Store {
 }
 
 impl Contents {
-    fn take(&mut self, request: &tiny_http::Request, body: &[u8], trouble: Trouble) -> String {
+    fn answer(&mut self, request: &tiny_http::Request, mut body: Vec<u8>) -> (u16, String) {
+        if let Trouble::Status(status) = self.trouble {
+            self.refusals += 1;
+            return (status, String::new());
+        }
+        let trouble = std::mem::take(&mut self.trouble);
         let header = |header: &tiny_http::Header| (header.field.to_string().to_lowercase(), header.value.to_string());
-        self.headers.push(request.headers().iter().map(header).collect());
-        let lines = || json_lines(str::from_utf8(body).unwrap());
-        match request.url().split_once('?').unwrap_or((request.url(), "")) {
-            ("/_bulk", query) => return self.bulk(&lines(), query, trouble).to_string(),
-            ("/v1/logs", _) => self.records.extend(crate::opentelemetry::decode(body)),
-            ("/loki/api/v1/push", _) => {
-                for stream in lines()[0]["streams"].as_array().unwrap() {
-                    let values = stream["values"].as_array().unwrap();
-                    self.records.extend(values.iter().flat_map(|value| json_lines(value[1].as_str().unwrap())));
-                }
+        let headers: HashMap<_, _> = request.headers().iter().map(header).collect();
+        if headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip") {
+            let compressed = std::mem::take(&mut body);
+            flate2::read::GzDecoder::new(&compressed[..]).read_to_end(&mut body).unwrap();
+        }
+        self.headers.push(headers);
+        let lines = || json_lines(str::from_utf8(&body).unwrap());
+        let (status, reply) = match request.url().split_once('?').unwrap_or((request.url(), "")) {
+            ("/_bulk", query) => (200, self.bulk(&lines(), query, trouble).to_string()),
+            ("/loki/api/v1/push", _) => (self.push(&lines()[0]), String::new()),
+            ("/v1/logs", _) => {
+                otlp::decode(&body).into_iter().for_each(|record| self.add(record));
+                (200, String::new())
             }
             (path, _) => panic!("no store has the path {path}"),
-        }
-        String::new()
+        };
+        (if trouble == Trouble::ReplyLost { 504 } else { status }, reply)
+    }
+
+    fn add(&mut self, record: Value) {
+        let list = if record["klog"]["kind"] == "incident" { &mut self.incidents } else { &mut self.records };
+        list.push(record);
     }
 
     /// With an id that is known, `create` is a conflict and `index` replaces the document.
     fn bulk(&mut self, lines: &[Value], query: &str, trouble: Trouble) -> Value {
         let has_only_errors = query.starts_with("filter_path=errors,items.*.error,");
-        let (mut items, mut has_errors) = (Vec::new(), false);
+        let mut items = Vec::new();
+        let mut has_errors = false;
         for (index, pair) in lines.chunks(2).enumerate() {
             let (action, target) = pair[0].as_object().unwrap().iter().next().unwrap();
             let status = if trouble == Trouble::Busy && index % 2 == 1 {
                 429
             } else if target["_id"].as_str().is_none_or(|id| self.ids.insert(id.into())) {
-                self.records.push(pair[1].clone());
+                self.add(pair[1].clone());
                 201
             } else if action == "create" {
                 409
@@ -116,6 +139,35 @@ impl Contents {
         }
         json!({"errors": has_errors, "items": items})
     }
+
+    /// As Loki does, it keeps one of two lines with the same time and text, and the valid lines of a bad request.
+    fn push(&mut self, request: &Value) -> u16 {
+        let mut status = 204;
+        for stream in request["streams"].as_array().unwrap() {
+            let labels = &stream["stream"];
+            for value in stream["values"].as_array().unwrap() {
+                let time: u64 = value[0].as_str().unwrap().parse().unwrap();
+                let newest = self.newest.entry(labels.to_string()).or_default();
+                *newest = time.max(*newest);
+                if *newest - time > LOKI_WINDOW_NANOS {
+                    status = 400;
+                } else if self.ids.insert(format!("{labels}{time}{}", value[1])) {
+                    let mut record: Value = serde_json::from_str(value[1].as_str().unwrap()).unwrap();
+                    record["loki"] = json!({"labels": labels, "time": time, "metadata": value[2]});
+                    self.add(record);
+                }
+            }
+        }
+        status
+    }
+}
+
+pub fn repeats(record: &Value) -> usize {
+    field(record, "repeats").as_u64().unwrap_or(1) as usize
+}
+
+pub fn entries_in(records: &[Value]) -> usize {
+    records.iter().map(repeats).sum()
 }
 
 /// The lines of the records' texts, sorted.

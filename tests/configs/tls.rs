@@ -1,7 +1,7 @@
 //! Each store's configuration through TLS, which socat ends in front of the stand-in.
 
-use crate::Cases;
-use crate::store::{Store, Trouble, lines_of};
+use crate::cases::Cases;
+use crate::store::{Store, Trouble, entries_in, lines_of};
 use crate::support::fluent_bit::FluentBit;
 use crate::support::node::{Node, can_write_journals};
 use crate::support::process::{Process, free_port, output};
@@ -77,7 +77,7 @@ impl Secured {
 fn delivers(host: &FluentBit, file: &str, headers: &[(&str, &str)]) {
     let (node, server) = (Node::new(), Secured::start("localhost"));
     let (want, mut process) = (node.records(), server.ship(&node, host, file, "ca", "client"));
-    server.store.wait_for(want.len(), &mut process);
+    server.store.wait_for(entries_in(&want), &mut process);
     process.terminate();
     let contents = server.store.contents();
     assert!(lines_of(&contents.records) == lines_of(&want));
@@ -96,11 +96,13 @@ fn refuses(host: &FluentBit, file: &str) {
     for (what, name, ca, client) in attempts {
         let (node, server) = (Node::new(), Secured::start(name));
         let mut process = server.ship(&node, host, file, ca, client);
-        // One failure for each of the three kinds of input, which in Loki's configuration have an output each.
+        // One failure for each of the three kinds of input.
         let has_failed = |process: &Process| {
             let log = process.stderr();
             let failed = |input| log.lines().any(|line| line.contains("failed to flush chunk") && line.contains(input));
-            failed("input=tail.0") && failed("input=tail.2") && (failed("input=systemd") || !can_write_journals())
+            failed("input=klog_containers")
+                && failed("input=klog_audit")
+                && (failed("input=klog_journal") || !can_write_journals())
         };
         process.wait_for(what, |process| {
             (has_failed(process) || !server.store.contents().headers.is_empty()).then_some(())

@@ -6,19 +6,15 @@ use crate::support::node::{Node, can_write_journals};
 use crate::support::process::free_port;
 use crate::support::*;
 use libtest_mimic::Trial;
-use serde_json::{Value, json};
+use serde_json::Value;
+use std::collections::BTreeSet;
 
 pub fn trials(hosts: &[FluentBit]) -> Vec<Trial> {
     if !can_write_journals() {
         return vec![trial("configurations".into(), Some("systemd-journal-remote".into()), || unreachable!())];
     }
     let case = |name: &str, plugins: &str, run: fn(&FluentBit)| {
-        in_each(
-            hosts,
-            &format!("configuration_{name}"),
-            &format!("tail systemd kubernetes modify FLB_HAVE_SQLDB {plugins}"),
-            run,
-        )
+        in_each(hosts, &format!("configuration_{name}"), &format!("tail systemd dummy FLB_HAVE_SQLDB {plugins}"), run)
     };
     [
         case("opensearch", "opensearch", |host| bulk(host, "opensearch")),
@@ -34,7 +30,9 @@ pub fn trials(hosts: &[FluentBit]) -> Vec<Trial> {
 /// Ships the node's logs, and checks that every record arrives once, with the credentials.
 fn ship(host: &FluentBit, name: &str, reply: &'static str, unpack: fn(&Received) -> Vec<Value>) -> Vec<Received> {
     let (node, store) = (Node::new(), Mock::start(0, reply));
-    let (want, arrived) = (node.records(), || store.received().iter().flat_map(unpack).collect::<Vec<_>>());
+    let want = node.records();
+    let is_entry = |record: &Value| record["klog"]["kind"] != "incident";
+    let arrived = || store.received().iter().flat_map(unpack).filter(is_entry).collect::<Vec<_>>();
     let mut process = node.ship(host, name, store.port, "a");
     process.wait_for("delivery", |_| (arrived().len() >= want.len()).then_some(()));
     process.terminate();
@@ -46,11 +44,7 @@ fn ship(host: &FluentBit, name: &str, reply: &'static str, unpack: fn(&Received)
     };
     assert!(!process.stderr().contains("[error]"), "{}", process.stderr());
     assert!(sorted_texts(&arrived()) == sorted_texts(&want));
-    assert!(
-        arrived()
-            .iter()
-            .all(|record| record["kubernetes"]["namespace_name"] == "kube-system" || record["klog"].is_object())
-    );
+    assert!(arrived().iter().all(|record| field(record, "node") == "cp-1" && field(record, "component").is_string()));
     assert!(store.received().iter().all(|request| request.authorization.as_deref() == Some("Basic YTph")));
     store.received()
 }
@@ -81,18 +75,22 @@ fn loki(host: &FluentBit) {
         let values = streams(request).into_iter().flat_map(|stream| stream["values"].as_array().unwrap().clone());
         values.flat_map(|value| json_lines(value[1].as_str().unwrap())).collect()
     };
-    let labels: std::collections::HashSet<_> =
-        ship(host, "loki", "", lines).iter().flat_map(streams).map(|stream| stream["stream"].clone()).collect();
-    let components = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd", "k3s.service", "audit"];
+    let streams: Vec<_> = ship(host, "loki", "", lines).iter().flat_map(streams).collect();
+    let mut components: BTreeSet<_> =
+        streams.iter().map(|stream| stream["stream"]["component"].as_str().unwrap()).collect();
+    components.remove("incident");
     assert_eq!(
-        labels,
-        components.map(|component| json!({"job": "klog", "node": "cp-1", "component": component})).into()
+        components,
+        ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd", "k3s.service", "audit"].into()
     );
 }
 
 fn prometheus(host: &FluentBit) {
     let (node, port) = (Node::new(), free_port());
-    let count = |test: fn(&Value) -> bool| node.records().iter().filter(|record| test(record)).count();
+    let count = |test: fn(&Value) -> bool| -> u64 {
+        let repeats = |record: &Value| field(record, "repeats").as_u64().unwrap_or(1);
+        node.records().iter().filter(|record| test(record)).map(repeats).sum()
+    };
     let lists =
         count(|r| field(r, "trace.kind") == "request" && field(r, "verb") == "list" && field(r, "resource") == "pods");
     let timeouts = count(|r| {

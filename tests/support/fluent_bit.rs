@@ -55,6 +55,12 @@ impl FluentBit {
         self.help.split_whitespace().any(|word| word == name)
     }
 
+    pub fn is_at_least(&self, major: u32, minor: u32) -> bool {
+        let numbers =
+            self.version.trim_start_matches('v').split('.').take(2).map(|number| number.parse::<u32>().unwrap());
+        numbers.ge([major, minor])
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         command.current_dir(project(""));

@@ -16,7 +16,7 @@ pub fn can_write_journals() -> bool {
 
 /// Fluent Bit 3.2 has no `http_api_key`, and 4.0 follows a null pointer when it is set.
 pub fn can_send_api_keys(host: &FluentBit) -> bool {
-    !host.version.starts_with("v3.") && !host.version.starts_with("v4.0.")
+    host.is_at_least(4, 2)
 }
 
 /// Writes a journal file into `folder`, in which each unit has logged its text, a line a millisecond from `start`.
@@ -81,15 +81,20 @@ impl Node {
         self.containers.iter().map(|(_, text)| text).chain([&self.unit, &self.audit])
     }
 
-    /// What the engine makes of the logs.
+    /// What the engine makes of the logs, with the options of the shipped configurations. There are no incidents.
     pub fn records(&self) -> Vec<Value> {
-        let events = |text: &String| {
-            text.lines()
-                .flat_map(|line| event_at(self.start.as_second() as u32, &json!({"log": line})))
-                .collect::<Vec<_>>()
+        let records = |tag: &str, text: &str, collapse_after| {
+            let options =
+                [("node", "cp-1"), ("envelope", "auto"), ("collapse_by", "text"), ("collapse_after", collapse_after)];
+            let event = |line| event_at(self.start.as_second() as u32, &json!({"log": line}));
+            let mut harness = super::Harness::new(&options);
+            let events = harness.process(tag, &text.lines().flat_map(event).collect::<Vec<_>>());
+            bodies(&[events, harness.drain()].concat())
         };
-        let records = |text| bodies(&super::Harness::new(&[("formats", "all")]).finish(&events(text)));
-        self.logs().flat_map(records).collect()
+        let of_container =
+            |(name, text): &(&str, String)| records(&format!("kube.{name}"), &cri(self.start, text), "20");
+        let others = [records("journal.k3s.service", &self.unit, "20"), records("file.audit", &self.audit, "0")];
+        self.containers.iter().map(of_container).chain(others).flatten().collect()
     }
 
     /// Starts `plugin-conf/NAME/fluent-bit.yaml`, with its store or its exporter at `port`.
@@ -115,7 +120,7 @@ impl Node {
     }
 }
 
-/// Runs a file of `plugin-conf/` with only the variables of version 0.1.0, on `containers/`, `journal/` and `state/` in
+/// Runs a file of `plugin-conf/` with only the variables that it requires, on `containers/`, `journal/` and `state/` in
 /// `folder`.
 pub fn shipped(host: &FluentBit, file: &str, folder: &Path, port: u16) -> Command {
     let mut command = host.command();

@@ -1,6 +1,7 @@
 //! What the module does in any host.
 
 use crate::host::{Host, folder_with, line, line_at, lua, quoted};
+use crate::secrets;
 use crate::support::fluent_bit::{plugin, test_plugin};
 use crate::support::process::output;
 use crate::support::*;
@@ -22,12 +23,14 @@ pub const ALL: Cases<fn(Host)> = &[
     ("pairs_named_like_a_date_stay_pairs", date_pairs),
     ("options_are_those_of_the_filter", options),
     ("a_bad_option_is_refused_with_its_cause", bad_options),
+    ("no_planted_secret_comes_out", planted_secrets),
     #[cfg(feature = "fault-injection")]
     ("a_panic_drops_nothing", panics),
 ];
 
 pub const ONLY_LUA: Cases<fn()> = &[
     ("what_no_record_can_hold_is_emitted_as_it_came", odd_events),
+    ("what_no_record_can_hold_is_withheld_by_default", odd_events_withheld),
     ("an_error_in_emit_leaves_the_module_working", failing_emit),
     ("the_library_links_to_no_lua", no_linked_lua),
 ];
@@ -205,10 +208,29 @@ fn odd_events() {
     let odd = ["print", "0/0", "{[true]=1}", "(function() local t = {} t.t = t return t end)()"];
     let odd = odd.map(|value| format!("{{log={{name='odd',message={},x={value}}}}}", quoted(klog('I', "a"))));
     let bare = format!("{{log={}}}", quoted(klog('I', "bare")));
-    let events = Host::Lua.run("", lines(["first"]).into_iter().chain(odd).chain([bare]));
+    let events = Host::Lua.run("redact='off'", lines(["first"]).into_iter().chain(odd).chain([bare]));
     assert_eq!(events[0]["message"], "first");
     assert_eq!(events[1..5], vec![json!({"name": "odd"}); 4]);
     all_have(&events[5..], json!([{"message": "bare"}]));
+}
+
+fn odd_events_withheld() {
+    let note = "(withheld, because its secrets could not be removed)";
+    let odd = format!("{{log={{message={},x=print}}}}", quoted(klog('I', "password=hunter2")));
+    let events = Host::Lua.run("", ["{log={[true]='hunter2'}}".into(), odd]);
+    assert_eq!(events[1]["message"], klog('I', "password=REDACTED"));
+    assert_eq!([&events[0]["message"], &events[1]["x"]], [note, note]);
+}
+
+fn planted_secrets(host: Host) {
+    let cases = secrets::planted();
+    let texts = cases.iter().flat_map(|case| [vec![klog('I', "next")], case.lines.clone()].concat());
+    let events = host.run("envelope='auto'", lines(texts));
+    assert_eq!(secrets::leak(json!(events).to_string().as_bytes()), None);
+    let text = Vec::from_iter(events.iter().map(|event| event["message"].as_str().unwrap())).join("\n");
+    for case in &cases {
+        case.kept.iter().for_each(|words| assert!(text.contains(words), "{}: {words} is gone", case.name));
+    }
 }
 
 fn failing_emit() {

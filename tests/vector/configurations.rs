@@ -1,10 +1,10 @@
 //! The shipped configurations, in a real Vector. The stores are stand-ins on loopback.
 
 use crate::cases::{Cases, all_fixtures, of_command, same_as_command};
-use crate::host::{folder_with, vector};
+use crate::host::{folder_with, line, lua, vector};
 use crate::support::fluent_bit::{plugin, printed};
 use crate::support::http::{Mock, Received};
-use crate::support::process::{Process, output, poll};
+use crate::support::process::{Process, free_port, output, poll};
 use crate::support::*;
 use serde_json::{Value, json};
 use std::io::Write;
@@ -16,6 +16,8 @@ pub const ALL: Cases<fn()> = &[
     ("demo_prints_the_commands_fields_and_exits", demo),
     ("a_node_ships_fluent_bits_documents_to_elasticsearch", elasticsearch),
     ("a_node_ships_fluent_bits_streams_to_loki", loki),
+    ("loki_gets_what_it_refused_with_401", loki_refusal),
+    ("a_rotation_while_stopped_loses_and_doubles_nothing", rotation),
     ("events_of_kubernetes_logs_become_fluent_bits_documents", kubernetes),
     ("every_configuration_validates_with_only_its_required_variables", validation),
     ("no_part_of_a_long_audit_event_shows_its_body", long_audit_event),
@@ -84,7 +86,7 @@ fn ship(store: &str, reply: &'static str, records: fn(&Received) -> Vec<Value>, 
     write(&container, &|line| format!("{WRITTEN} stderr F {line}\n"));
     write("kubelet.log", &|line| format!("{line}\n"));
     write("export", &|line| {
-        let time = format!("__REALTIME_TIMESTAMP=1778478009000001\n__MONOTONIC_TIMESTAMP=1\n_BOOT_ID={:032}", 1);
+        let time = format!("__REALTIME_TIMESTAMP=1778470809000001\n__MONOTONIC_TIMESTAMP=1\n_BOOT_ID={:032}", 1);
         format!("{time}\n_SYSTEMD_UNIT=k3s.service\n_PID=7\n_HOSTNAME=cp-1\nMESSAGE={line}\n\n")
     });
     std::fs::write(folder.path().join("audit.log"), format!("{AUDIT}\n")).unwrap();
@@ -95,9 +97,7 @@ fn ship(store: &str, reply: &'static str, records: fn(&Received) -> Vec<Value>, 
     for name in ["klog", "containers", "journald", "files"] {
         command.arg("-c").arg(shipped(name));
     }
-    // With its default compression, Loki's sink sends Protocol Buffers, which the stand-in cannot read.
-    std::fs::write(folder.path().join("store.yaml"), read(shipped(store)) + "    compression: none\n").unwrap();
-    command.args(["-c", "store.yaml"]);
+    command.arg("-c").arg(shipped(store)).env("KLOG_CLUSTER", "prod-eu");
     let paths = [("KLOG_STATE", ""), ("KLOG_CONTAINERS", ""), ("KLOG_AUDIT", "audit.log")];
     let more = [("KLOG_FILES", "kubelet.log"), ("LUA_CPATH", "target/release/?.so")];
     command.envs(paths.into_iter().chain(more).map(|(name, path)| (name, folder.path().join(path))));
@@ -117,31 +117,26 @@ fn ship(store: &str, reply: &'static str, records: fn(&Received) -> Vec<Value>, 
 
 /// Checks the node's four documents, which have no time.
 fn check_documents(mut documents: Vec<Value>) {
+    documents.sort_by_key(|document| json!(["component", "kind"].map(|name| field(document, name))).to_string());
+    // The node is two hours east of UTC, and its containers are not.
+    let of_trace = |component: &str, hour: u8| {
+        let time = format!("2026-05-11T0{hour}:40:09.000001Z");
+        json!({"component": component, "latency_ms": 600.5, "incomplete": null, "time": time})
+    };
+    let audit = json!({"component": "kube-apiserver", "format": "audit", "user": "u", "redacted": true});
+    all_have(&documents, json!([of_trace("k3s", 3), audit, of_trace("kube-apiserver", 5), of_trace("kubelet", 3)]));
     for document in &mut documents {
-        // The node is two hours east of UTC, and its containers are not.
-        let time = format!("2026-05-11T0{}:40:09.000001Z", if document["kubernetes"].is_null() { 3 } else { 5 });
-        let want = match document["klog"]["kind"] == "trace" {
-            true => json!({"latency_ms": 600.5, "incomplete": null, "time": time}),
-            false => json!({"format": "audit", "user": "u"}),
-        };
-        has(document, want);
+        has(document, json!({"cluster": "prod-eu", "node": "cp-1"}));
         document.as_object_mut().unwrap().remove("klog");
     }
-    let (text, boot) = (trace(7).join("\n"), format!("{:032}", 1));
+    let text = trace(7).join("\n");
     let want = [
-        json!({"log": text, "time": WRITTEN, "stream": "stderr", "_p": "F", "kubernetes": pod()}),
-        json!({"MESSAGE": text, "_SYSTEMD_UNIT": "k3s.service", "_PID": "7", "_HOSTNAME": "cp-1", "_BOOT_ID": boot}),
-        json!({"log": text, "node": "cp-1"}),
-        json!({"log": "(withheld, because this audit event has a request or response body)", "node": "cp-1"}),
+        json!({"MESSAGE": text, "_SYSTEMD_UNIT": "k3s.service", "_PID": "7", "_HOSTNAME": "cp-1"}),
+        json!({"log": AUDIT.replace(r#"{"data":"hidden"}"#, r#"{"REDACTED":true}"#)}),
+        json!({"log": text}),
+        json!({"log": text}),
     ];
-    assert!(documents.len() == want.len() && want.iter().all(|want| documents.contains(want)), "{documents:#?}");
-}
-
-fn pod() -> Value {
-    json!({
-        "pod_name": "kube-apiserver-cp-1", "namespace_name": "kube-system", "container_name": "kube-apiserver",
-        "docker_id": format!("{:064}", 1),
-    })
+    assert_eq!(documents, want);
 }
 
 fn elasticsearch() {
@@ -152,9 +147,7 @@ fn elasticsearch() {
         let (time, action) = (time.as_str().unwrap(), &pair[0]["index"]);
         assert_eq!(action["_index"], format!("klog-{}", time[..10].replace('-', ".")));
         assert!(action["_id"].is_string() && action["_type"].is_null(), "{action}");
-        // Only a plain file has no time but that of reading.
-        let is_plain = pair[1]["node"] == "cp-1" && pair[1]["klog"]["kind"] == "trace";
-        assert_eq!(time.starts_with("2026-05-11T05:40:09"), !is_plain, "{time} {pair}");
+        assert_eq!(time[..19], field(&pair[1], "time").as_str().unwrap()[..19]);
     }
     check_documents(pairs.iter().map(|pair| pair[1].clone()).collect());
 }
@@ -173,7 +166,9 @@ fn loki() {
     let documents: Vec<Value> =
         entries.iter().map(|entry| serde_json::from_str(entry[1][1].as_str().unwrap()).unwrap()).collect();
     for (index, component) in ["audit", "k3s.service", "kube-apiserver", "kubelet"].into_iter().enumerate() {
-        assert_eq!(entries[index][0], json!({"job": "klog", "node": "cp-1", "component": component}));
+        let hour = &field(&documents[index], "time").as_str().unwrap()[..13];
+        let labels = json!({"job": "klog", "cluster": "prod-eu", "node": "cp-1", "component": component, "hour": hour});
+        assert_eq!(entries[index][0], labels);
         assert_eq!(entries[index][1][2]["level"], documents[index]["klog"]["severity"]);
     }
     assert_eq!(entries[2][1][0], "1778478009000000500");
@@ -192,20 +187,93 @@ fn kubernetes() {
         "pod_name": "kube-apiserver-cp-1", "pod_namespace": "kube-system", "container_name": "kube-apiserver",
         "container_id": format!("containerd://{:064}", 1), "pod_labels": {"tier": "control-plane"},
     });
-    let event = |line| json!({"message": line, "timestamp": WRITTEN, "stream": "stderr", "file": "0.log", "kubernetes": kubernetes});
+    let event = |line| json!({"message": line, "timestamp": WRITTEN, "stream": "stderr", "file": "/var/log/pods/kube-system_kube-apiserver-cp-1_0a/kube-apiserver/0.log", "kubernetes": kubernetes});
     std::fs::write(folder.path().join("events"), trace(7).map(|line| format!("{}\n", event(line))).concat()).unwrap();
     let events = std::fs::File::open(folder.path().join("events")).unwrap();
     let mut documents =
         json_lines(&output(on_node(&folder).args(["-c", "stand-in.yaml", "-c"]).arg(shipped("klog")).stdin(events)));
-    all_have(&documents, json!([{"latency_ms": 600.5, "incomplete": null}]));
+    all_have(&documents, json!([{"latency_ms": 600.5, "incomplete": null, "component": "kube-apiserver"}]));
     documents[0].as_object_mut().unwrap().remove("klog");
     let text = trace(7).join("\n");
-    assert_eq!(
-        documents,
-        [
-            json!({"log": text, "timestamp": WRITTEN, "time": WRITTEN, "stream": "stderr", "_p": "F", "kubernetes": pod()})
-        ]
-    );
+    assert_eq!(documents, [json!({"log": text, "timestamp": WRITTEN})]);
+}
+
+fn loki_refusal() {
+    let (folder, server) = (folder_with(&plugin()), tiny_http::Server::http("127.0.0.1:0").unwrap());
+    std::fs::write(folder.path().join("audit.log"), format!("{AUDIT}\n")).unwrap();
+    let mut command = on_node(&folder);
+    command
+        .env("KLOG_AUDIT", folder.path().join("audit.log"))
+        .env("STORE_URL", format!("http://{}", server.server_addr()));
+    ["klog", "files", "loki"].iter().for_each(|name| _ = command.arg("-c").arg(shipped(name)));
+    let mut process = Process::start(&mut command, folder);
+    for status in [401, 404, 204] {
+        let mut request = process.wait_for("a request", |_| server.try_recv().unwrap());
+        assert!(std::io::read_to_string(request.as_reader()).unwrap().contains("auditID"));
+        request.respond(tiny_http::Response::empty(status)).unwrap();
+    }
+    process.terminate();
+}
+
+fn rotation() {
+    let node = tempfile::tempdir().unwrap();
+    let log = node.path().join("pods/kube-system_etcd-cp-1_0a/etcd/0.log");
+    let link = node.path().join(format!("containers/etcd-cp-1_kube-system_etcd-{:064}.log", 1));
+    [&log, &link].iter().for_each(|path| std::fs::create_dir_all(path.parent().unwrap()).unwrap());
+    std::os::unix::fs::symlink(&log, link).unwrap();
+    let write = |message: &str| {
+        let mut file = std::fs::File::options().create(true).append(true).open(&log).unwrap();
+        writeln!(file, "{WRITTEN} stderr F {}", klog('I', message)).unwrap();
+    };
+    let messages = |count: usize| {
+        let folder = folder_with(&plugin());
+        std::fs::write(folder.path().join("out.yaml"), CONSOLE).unwrap();
+        let mut command = on_node(&folder);
+        command.env("KLOG_STATE", node.path()).env("KLOG_CONTAINERS", node.path().join("containers"));
+        command.arg("-c").arg(shipped("klog")).arg("-c").arg(shipped("containers")).args(["-c", "out.yaml"]);
+        let mut process = Process::start(&mut command, folder);
+        process.wait_for("the records", |process| printed(&process.stdout()).nth(count - 1));
+        process.terminate();
+        let mut messages = Vec::from_iter(printed(&process.stdout()).map(|record| field(&record, "message").clone()));
+        messages.sort_by_key(Value::to_string);
+        messages
+    };
+    write("read");
+    assert_eq!(messages(1), ["read"]);
+    write("rotated");
+    std::fs::rename(&log, log.with_extension("log.20260511-054009")).unwrap();
+    write("new");
+    assert_eq!(messages(2), ["new", "rotated"]);
+}
+
+/// Runs the Lua of `klog.yaml` without Vector.
+pub fn lua_of_klog_yaml() {
+    let yaml: Value = serde_yaml_ng::from_str(&read(shipped("klog"))).unwrap();
+    let mut source = yaml["transforms"]["klog_lua"]["source"].as_str().unwrap().to_owned();
+    let variables = [
+        ("KLOG_CLUSTER:-", "prod-eu"),
+        ("NODE_NAME:-", "cp-1"),
+        ("KLOG_COLLAPSE_ROUTINE:-", ""),
+        ("KLOG_TIMEZONE:-local", "UTC"),
+    ];
+    variables.iter().for_each(|(name, value)| source = source.replace(&format!("${{{name}}}"), value));
+    let event = |file: &str, text: &str, origin: &str| {
+        let event = line(file, text, 0).replacen("message=", &format!("origin={origin},log="), 1);
+        format!("klog.process({event}, emit)\n")
+    };
+    let script = [
+        source,
+        "local function emit(event) print(event.log._klog_records) end\n".into(),
+        event("/var/log/pods/kube-system_etcd-cp-1_0a/etcd/0.log", &klog('I', "again"), "nil").repeat(30),
+        event("/var/log/kubelet.log", &klog('I', "file"), "'files'"),
+        event("/var/log/kubernetes/audit.log", AUDIT, "'audit'"),
+        "klog.shutdown(emit)".into(),
+    ];
+    let batches = json_lines(&output(lua(&folder_with(&plugin())).args(["-e", &script.concat()])));
+    let records = Vec::from_iter(batches.iter().flat_map(|batch| batch.as_object().unwrap().values().cloned()));
+    records.iter().for_each(|record| has(record, json!({"cluster": "prod-eu", "node": "cp-1"})));
+    let rest = json!([{"component": "etcd", "repeats": 10}, {"component": "kubelet"}, {"component": "kube-apiserver", "redacted": true}]);
+    all_have(&records[20..], rest);
 }
 
 /// A Vector with the variables that `klog.yaml` requires.
@@ -221,11 +289,12 @@ fn validation() {
     let validate = |names: &[&str], options: &[&str]| {
         let mut command = on_node(&folder);
         command.env("KLOG_CONTAINERS", folder.path()).env("STORE_URL", format!("http://127.0.0.1:{}", mock.port));
+        command.env("KLOG_LISTEN", "127.0.0.1").env("KLOG_PORT", free_port().to_string());
         command.arg("validate").args(options);
         let done = command.args(names.iter().map(|name| shipped(name))).output().unwrap();
         assert!(done.status.success(), "{names:?}: {}", String::from_utf8_lossy(&done.stdout));
     };
-    validate(&["klog", "containers", "journald", "files", "elasticsearch", "loki"], &[]);
+    validate(&["klog", "containers", "journald", "files", "elasticsearch", "loki", "metrics"], &[]);
     validate(&["demo"], &[]);
     // One needs a cluster, and the other Vector's default data_dir.
     validate(&["klog", "kubernetes", "loki"], &["--no-environment"]);
@@ -244,7 +313,7 @@ fn long_audit_event() {
     process.terminate();
     let parts: Vec<_> = printed(&process.stdout()).collect();
     has(&parts[0], json!({"format": "audit", "user": "u"}));
-    assert!(parts.len() > 1 && !json!(parts).to_string().contains("hidden"), "{parts:?}");
+    assert!(!json!(parts).to_string().contains("hidden"), "{parts:?}");
 }
 
 fn exec() {

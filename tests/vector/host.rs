@@ -12,7 +12,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// What `demo.yaml` gives the module.
-const DEMO_OPTIONS: &str = r#"{ envelope = "auto", formats = "all" }"#;
+const DEMO_OPTIONS: &str = r#"{ envelope = "auto" }"#;
 
 /// Transforms that go around those of `demo.yaml`.
 const AROUND: &str = r#"

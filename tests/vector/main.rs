@@ -3,6 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[allow(dead_code, reason = "this program uses a part")]
+#[path = "../secrets/cases.rs"]
+mod secrets;
+
 mod cases;
 mod configurations;
 mod host;
@@ -27,6 +31,7 @@ fn main() -> std::process::ExitCode {
     }
     trials.push(trial("demo_has_the_transforms_of_klog_yaml".into(), None, configurations::demo_is_like_klog_yaml));
     trials.push(trial("the_sources_are_fluent_bits".into(), None, configurations::sources_are_fluent_bits));
+    trials.push(trial("lua::klog_yaml_names_the_place_and_collapses".into(), None, configurations::lua_of_klog_yaml));
     let mut arguments = libtest_mimic::Arguments::from_args();
     // Most cases wait for a timer.
     arguments.test_threads = arguments.test_threads.or(Some(4));

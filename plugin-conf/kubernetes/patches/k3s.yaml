@@ -11,8 +11,14 @@ spec:
               value: /var/lib/rancher/k3s/server/logs/audit.log
             - name: KLOG_FILES
               value: /var/log/k3s.log
+            # That file has the node's local time, with no zone.
+            - name: TZ
+              value: /etc/node-localtime
           volumeMounts:
             - {name: server-logs, mountPath: /var/lib/rancher/k3s/server/logs, readOnly: true}
+            - {name: localtime, mountPath: /etc/node-localtime, readOnly: true}
       volumes:
         - name: server-logs
           hostPath: {path: /var/lib/rancher/k3s/server/logs, type: DirectoryOrCreate}
+        - name: localtime
+          hostPath: {path: /etc/localtime, type: FileOrCreate}

@@ -11,11 +11,17 @@ spec:
               value: /var/lib/rancher/rke2/server/logs/audit.log
             - name: KLOG_FILES
               value: /var/lib/rancher/rke2/agent/logs/kubelet.log
+            # That file has the node's local time, with no zone.
+            - name: TZ
+              value: /etc/node-localtime
           volumeMounts:
             - {name: server-logs, mountPath: /var/lib/rancher/rke2/server/logs, readOnly: true}
             - {name: agent-logs, mountPath: /var/lib/rancher/rke2/agent/logs, readOnly: true}
+            - {name: localtime, mountPath: /etc/node-localtime, readOnly: true}
       volumes:
         - name: server-logs
           hostPath: {path: /var/lib/rancher/rke2/server/logs, type: DirectoryOrCreate}
         - name: agent-logs
           hostPath: {path: /var/lib/rancher/rke2/agent/logs, type: DirectoryOrCreate}
+        - name: localtime
+          hostPath: {path: /etc/localtime, type: FileOrCreate}

@@ -1,40 +1,7 @@
-//! What an OpenTelemetry receiver gets.
+//! Decodes OTLP's requests.
 
-use crate::Cases;
-use crate::store::{Store, Trouble, lines_of};
-use crate::support::field;
-use crate::support::fluent_bit::FluentBit;
-use crate::support::node::Node;
 use prost::{Message, Oneof};
 use serde_json::{Map, Value, json};
-
-pub fn add(cases: &mut Cases) {
-    cases.add("opentelemetry_gets_fields_and_severities", "opentelemetry", &[], fields_and_severities);
-}
-
-fn fields_and_severities(host: &FluentBit) {
-    let (node, store) = (Node::new(), Store::start(Trouble::None));
-    let (mut want, mut process) = (node.records(), node.ship(host, "opentelemetry", store.port, ""));
-    store.wait_for(want.len(), &mut process);
-    process.terminate();
-    let mut got = store.contents().records.clone();
-    assert!(lines_of(&got) == lines_of(&want));
-
-    let numbers = json!({"": 0, "info": 9, "warning": 13, "error": 17, "fatal": 21});
-    for record in &got {
-        let severity = field(record, "severity").as_str().unwrap_or_default();
-        assert_eq!(record["otlp"]["severity"], json!([severity, numbers[severity]]), "{record}");
-        assert_eq!(record["otlp"]["resource"], json!({"service.name": "klog", "k8s.node.name": "cp-1"}));
-        assert!(record["otlp"]["time"].as_u64() > Some(0), "{record}");
-    }
-    for severity in ["info", "warning", "error", "fatal"] {
-        assert!(got.iter().any(|record| field(record, "severity") == severity), "no record is {severity}");
-    }
-    for records in [&mut got, &mut want] {
-        records.sort_by_cached_key(|record| (record["log"].to_string(), record["klog"].to_string()));
-    }
-    got.iter().zip(&want).for_each(|(got, want)| assert_eq!(got["klog"], want["klog"]));
-}
 
 /// The records of an export request: their attributes, the body as `log`, and the rest under `otlp`.
 pub fn decode(body: &[u8]) -> Vec<Value> {
@@ -42,8 +9,8 @@ pub fn decode(body: &[u8]) -> Vec<Value> {
     for logs in Request::decode(body).unwrap().resource_logs {
         let resource = to_map(&logs.resource.unwrap_or_default().values);
         for record in logs.scope_logs.iter().flat_map(|scope| &scope.log_records) {
-            let (mut map, severity) =
-                (to_map(&record.attributes), json!([record.severity_text, record.severity_number]));
+            let mut map = to_map(&record.attributes);
+            let severity = json!([record.severity_text, record.severity_number]);
             assert!(map.insert("log".into(), to_json(record.body.as_ref())).is_none(), "the text is sent twice");
             map.insert(
                 "otlp".into(),
