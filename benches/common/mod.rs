@@ -55,12 +55,11 @@ pub fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }
 
-/// The log that the only argument names, or else the mixed workload.
+/// The logs that the arguments name, one after the other, or else the mixed workload.
 pub fn log() -> String {
-    match std::env::args().skip(1).find(|argument| !argument.starts_with('-')) {
-        Some(log) => String::from_utf8_lossy(&std::fs::read(&log).expect(&log)).trim_end().to_owned() + "\n",
-        None => text("mixed"),
-    }
+    let read = |log: String| String::from_utf8_lossy(&std::fs::read(&log).expect(&log)).trim_end().to_owned() + "\n";
+    let logs: String = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).map(read).collect();
+    if logs.is_empty() { text("mixed") } else { logs }
 }
 
 /// Not in one buffer: a child's peak memory starts at its parent's.
@@ -91,15 +90,24 @@ impl Runs {
         format!("{:>24}{:>24}{:>20}", spread(&self.cpu, 2), spread(&ratios, 2), spread(&self.memory, 0))
     }
 
+    pub fn median_cpu(&self) -> f64 {
+        sorted(&self.cpu)[self.cpu.len() / 2]
+    }
+
     pub fn headings() -> String {
-        format!("{:>24}{:>24}{:>20}", "CPU s", "CPU / ours", "peak MB")
+        format!("{:>24}{:>24}{:>20}", "CPU s", "CPU / first", "peak MB")
     }
 }
 
 /// The median, and the range.
 fn spread(values: &[f64], decimals: usize) -> String {
-    let mut values = values.to_vec();
-    values.sort_by(f64::total_cmp);
+    let values = sorted(values);
     let [median, least, most] = [values.len() / 2, 0, values.len() - 1].map(|index| values[index]);
     format!("{median:.decimals$} ({least:.decimals$} to {most:.decimals$})")
+}
+
+fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut values = values.to_vec();
+    values.sort_by(f64::total_cmp);
+    values
 }
