@@ -52,8 +52,7 @@ impl Chain {
 
     fn records(&self, input: impl FnOnce() -> Option<Input>, tag: &[u8], chunk: &[u8]) -> Option<Records> {
         let filtered = self.filter.filter(input, tag, chunk);
-        let apply =
-            |reshape: &Mutex<Reshape>| guard(|| lock(reshape).apply(tag, filtered.as_deref().unwrap_or(chunk)))?;
+        let apply = |reshape: &Mutex<Reshape>| guard(|| lock(reshape).apply(filtered.as_deref().unwrap_or(chunk)))?;
         self.reshape.as_ref().and_then(apply).or(filtered.map(|bytes| Records { bytes, count: 0 }))
     }
 

@@ -174,7 +174,6 @@ fn long_line(host: &FluentBit) {
     process.terminate();
     let mut parts = store.contents().records.clone();
     parts.retain(|record| field(record, "component") == "kubelet" && field(record, "message") != "after");
-    parts.sort_by_key(|record| record["@timestamp"].to_string());
     assert!(texts(&parts).concat() == line, "{} parts", parts.len());
 }
 
@@ -190,7 +189,9 @@ fn line_over_the_limit(host: &FluentBit) {
 /// Both stores take two records with the same time and content for one.
 fn identical_lines(host: &FluentBit, file: &str) {
     let (mut logs, store) = (Logs::new(), Store::start(Trouble::None));
-    logs.write_file("kubelet.log", &vec![klog('I', "again"); 5]);
+    (0..5).for_each(|_| {
+        logs.write_file("kubelet.log", &[klog('I', "again"), klog('I', "later").replace(":09.", ":10.")])
+    });
     let now = jiff::Timestamp::now();
     (0..5).for_each(|_| logs.write_at(now, &[klog('W', "again")]));
     logs.finish(&store, logs.ship(host, file, &store));

@@ -19,7 +19,7 @@ pub static HOST_OPTIONS: &[OptionInfo] = &[
     OptionInfo {
         name: "unique_timestamps",
         default: "off",
-        help: "Add a nanosecond to a timestamp that repeats, so that no store takes two records for one",
+        help: "Add a nanosecond to a record that repeats another with its time, so that no store takes two records for one",
         accepts: "on or off",
     },
     OptionInfo {

@@ -4,6 +4,7 @@
 
 use super::options::{HostOptions, Output};
 use crate::msgpack::{Append, Reader};
+use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The seconds of the events that start and end a group of records.
@@ -11,8 +12,8 @@ const GROUP_START: u32 = u32::MAX;
 const GROUP_END: u32 = u32::MAX - 1;
 const EMPTY_MAP: &[u8] = b"\x80";
 const NANOS: u64 = 1_000_000_000;
-/// Tags share this many slots for their last timestamp.
-const SLOTS: usize = 256;
+/// A record is compared with at least this many before it.
+const RECENT_RECORDS: usize = 7000;
 
 /// Encoded events.
 #[derive(Debug, PartialEq)]
@@ -29,18 +30,34 @@ pub struct Reshape {
     output: Output,
     /// The event that opens a group with OTLP's resource.
     group_start: Vec<u8>,
-    /// Empty unless timestamps are made unique.
-    last_times: Vec<LastTime>,
+    /// `None` unless timestamps are made unique.
+    recent: Option<Recent>,
     /// The last hour since 1970 that was written, and its label.
     hour: Option<(u64, String)>,
     /// The pairs of the record that is being written.
     pairs: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct LastTime {
-    nanos: u64,
-    repeats: u64,
+/// How often each of the latest records has come, by a hash of its time and content. OpenSearch's generated ids and
+/// Loki both take two records that are the same in these for one.
+#[derive(Default)]
+struct Recent {
+    newer: HashMap<u64, u64>,
+    older: HashMap<u64, u64>,
+}
+
+impl Recent {
+    /// Returns how often the record has come before.
+    fn count(&mut self, time: u64, content: &[u8]) -> u64 {
+        if self.newer.len() >= RECENT_RECORDS {
+            std::mem::swap(&mut self.newer, &mut self.older);
+            self.newer.clear();
+        }
+        let hash = xxh3_64(content) ^ time.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let count = self.newer.entry(hash).or_insert_with(|| self.older.get(&hash).copied().unwrap_or(0));
+        *count += 1;
+        *count - 1
+    }
 }
 
 /// What labels and severities are made from. Each is empty if the record lacks it.
@@ -66,18 +83,17 @@ impl Reshape {
             target_key: Some(engine_option("target_key")).filter(|key| !key.is_empty()).unwrap_or("klog").into(),
             output: options.output,
             group_start: group_start(engine_option("cluster"), engine_option("node")),
-            last_times: vec![LastTime::default(); if options.has_unique_timestamps { SLOTS } else { 0 }],
+            recent: options.has_unique_timestamps.then(Recent::default),
             hour: None,
             pairs: Vec::new(),
         })
     }
 
     /// `None` if the records are to stay as they are: there are none, some are in a group, or some cannot be read.
-    pub fn apply(&mut self, tag: &[u8], records: &[u8]) -> Option<Records> {
+    pub fn apply(&mut self, records: &[u8]) -> Option<Records> {
         if records.is_empty() {
             return None;
         }
-        let slot = xxh3_64(tag) as usize % SLOTS;
         let mut out = Vec::with_capacity(records.len() + records.len() / 4 + self.group_start.len());
         if self.output == Output::OpenTelemetry {
             out.extend_from_slice(&self.group_start);
@@ -85,7 +101,7 @@ impl Reshape {
         let mut reader = Reader::new(records);
         let mut count = 0;
         while !reader.rest().is_empty() {
-            self.write_record(&mut reader, slot, &mut out)?;
+            self.write_record(&mut reader, &mut out)?;
             count += 1;
         }
         if self.output == Output::OpenTelemetry {
@@ -96,13 +112,16 @@ impl Reshape {
         Some(Records { bytes: out, count })
     }
 
-    fn write_record(&mut self, reader: &mut Reader, slot: usize, out: &mut Vec<u8>) -> Option<()> {
+    fn write_record(&mut self, reader: &mut Reader, out: &mut Vec<u8>) -> Option<()> {
         (reader.array()? == 2 && reader.array()? == 2).then_some(())?;
-        let time = self.unique(slot, read_time(reader)?);
+        let mut time = read_time(reader)?;
         let before_metadata = reader.rest();
         reader.skip(1)?;
         let metadata = reader.since(before_metadata);
         let (mut count, fields) = self.read_body(reader)?;
+        if let Some(recent) = &mut self.recent {
+            time += recent.count(time, &self.pairs);
+        }
 
         out.extend_from_slice(b"\x92\x92");
         out.put_event_time((time / NANOS) as u32, (time % NANOS) as u32);
@@ -144,13 +163,6 @@ impl Reshape {
             }
         }
         Some((count, fields))
-    }
-
-    /// OpenSearch's generated ids and Loki both take two records with the same time and content for one.
-    fn unique(&mut self, slot: usize, nanos: u64) -> u64 {
-        let Some(last) = self.last_times.get_mut(slot) else { return nanos };
-        *last = LastTime { nanos, repeats: if last.nanos == nanos { last.repeats + 1 } else { 0 } };
-        nanos + last.repeats
     }
 
     /// The `loki` output removes from the line any key that it makes a label of, so these are copies.
@@ -250,8 +262,8 @@ mod tests {
         [&event, EMPTY_MAP, &rmp_serde::to_vec(&body).unwrap()].concat()
     }
 
-    fn applied(reshape: &mut Reshape, tag: &[u8], records: &[u8]) -> Option<Vec<u8>> {
-        reshape.apply(tag, records).map(|records| records.bytes)
+    fn applied(reshape: &mut Reshape, records: &[u8]) -> Option<Vec<u8>> {
+        reshape.apply(records).map(|records| records.bytes)
     }
 
     fn reshape(options: HostOptions) -> Reshape {
@@ -259,14 +271,16 @@ mod tests {
     }
 
     #[test]
-    fn repeated_times_of_one_tag_count_up_across_calls() {
+    fn only_a_record_that_came_before_gets_a_later_time() {
         let mut reshape = reshape(HostOptions { has_unique_timestamps: true, ..HostOptions::default() });
-        let at =
-            |times: &[(u32, u32)]| times.iter().flat_map(|time| event(time.0, time.1, json!({}))).collect::<Vec<_>>();
-        let last = (5, 999_999_999);
-        assert_eq!(applied(&mut reshape, b"a", &at(&[(5, 1), last, last])), Some(at(&[(5, 1), last, (6, 0)])));
-        assert_eq!(applied(&mut reshape, b"b", &at(&[last])), Some(at(&[last])));
-        assert_eq!(applied(&mut reshape, b"a", &at(&[last, (7, 0)])), Some(at(&[(6, 1), (7, 0)])));
+        let at = |seconds, nanos, text: &str| event(seconds, nanos, json!({"log": text}));
+        let first = [at(5, 999_999_999, "a"), at(5, 999_999_999, "b"), at(5, 1, "a")].concat();
+        assert_eq!(applied(&mut reshape, &first), Some(first));
+        for nanos in 0..3 {
+            assert_eq!(applied(&mut reshape, &at(5, 999_999_999, "a")), Some(at(6, nanos, "a")));
+            let others = (0..RECENT_RECORDS as u32 - 1).flat_map(|n| at(10 + nanos, n, "c")).collect::<Vec<_>>();
+            assert_eq!(applied(&mut reshape, &others), Some(others));
+        }
     }
 
     #[test]
@@ -274,7 +288,7 @@ mod tests {
         let mut reshape = reshape(HostOptions { keep_keys: vec!["log".into()], ..HostOptions::default() });
         let records = event(1, 2, json!({"_p": "F", "klog": {"kv": {"a": "b"}}, "log": "text", "more": [1, {}]}));
         assert_eq!(
-            applied(&mut reshape, b"a", &records),
+            applied(&mut reshape, &records),
             Some(event(1, 2, json!({"klog": {"kv": {"a": "b"}}, "log": "text"})))
         );
     }
@@ -283,8 +297,8 @@ mod tests {
     fn groups_and_torn_records_are_left_as_they_are() {
         let mut reshape = reshape(HostOptions { output: Output::Loki, ..HostOptions::default() });
         let record = event(1, 2, json!({"klog": {"kind": "audit"}, "log": "text"}));
-        assert!(applied(&mut reshape, b"a", &record).is_some());
-        assert!((0..record.len()).all(|end| applied(&mut reshape, b"a", &record[..end]).is_none()));
-        assert_eq!(applied(&mut reshape, b"a", &[group_start("", ""), record].concat()), None);
+        assert!(applied(&mut reshape, &record).is_some());
+        assert!((0..record.len()).all(|end| applied(&mut reshape, &record[..end]).is_none()));
+        assert_eq!(applied(&mut reshape, &[group_start("", ""), record].concat()), None);
     }
 }
