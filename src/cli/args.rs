@@ -5,6 +5,7 @@ use super::store::StoreArguments;
 use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
 use klog_filter::{Config, ConfigError, OPTIONS, OptionInfo};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 /// Merges and enriches Kubernetes control-plane logs.
 #[derive(Parser)]
@@ -56,12 +57,16 @@ pub struct Source {
     pub inputs: Inputs,
     #[command(flatten)]
     pub store: StoreArguments,
+    /// It is made once, since the rules file may be a pipe.
+    #[arg(skip)]
+    config: OnceLock<Result<Config, ConfigError>>,
 }
 
 impl Source {
     /// `--cluster` and `--node` select records here, so the engine is not told to name any.
     pub fn config(&self) -> Result<Config, ConfigError> {
-        Config::from_pairs(self.inputs.options.pairs().filter(|(name, _)| !matches!(*name, "cluster" | "node")))
+        let pairs = self.inputs.options.pairs().filter(|(name, _)| !matches!(*name, "cluster" | "node"));
+        self.config.get_or_init(|| Config::from_pairs(pairs)).clone()
     }
 }
 

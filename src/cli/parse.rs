@@ -10,7 +10,7 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 pub fn run(inputs: &Inputs) -> Result<(), Failure> {
     let config = inputs.options.config()?;
-    let mut reader = Reader::naming(inputs)?;
+    let mut reader = Reader::naming(inputs, config.clone());
     // Records on the same terminal would tear a progress bar.
     reader.show_progress(!io::stdout().is_terminal());
     let out = BufWriter::with_capacity(128 << 10, io::stdout().lock());

@@ -30,10 +30,10 @@ impl<'a> Reader<'a> {
     }
 
     /// For `parse`, where `--cluster` and `--node` name the records, as the filter's options do.
-    pub fn naming(inputs: &Inputs) -> Result<Self, Failure> {
+    pub fn naming(inputs: &Inputs, config: Config) -> Self {
         let naming = Naming { replaces: true, hides_named_file: inputs.files.len() <= 1, ..naming(inputs) };
-        let files = Files::new(&inputs.files, inputs.options.config()?, naming);
-        Ok(Self { backend: Backend::Files(files.into()), selection: None })
+        let files = Files::new(&inputs.files, config, naming);
+        Self { backend: Backend::Files(files.into()), selection: None }
     }
 
     /// For the commands with filters, where `--cluster` and `--node` select. The caller applies `selection`.

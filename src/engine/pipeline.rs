@@ -49,6 +49,12 @@ impl Pipeline {
         }
     }
 
+    /// The same, for a trial reading whose entries are no evidence of an incident.
+    pub fn without_incidents(mut config: Config) -> Self {
+        config.incidents = None;
+        Self::new(config)
+    }
+
     /// Says what is known about the log that the next lines come from.
     pub fn set_origin(&mut self, origin: Origin) {
         self.work.origin = origin;
@@ -80,6 +86,19 @@ impl Pipeline {
     /// Releases everything that is held, as at the end of the input.
     pub fn drain(&mut self, now: u64, sink: &mut dyn Sink) {
         self.release(Due::All, now, |_| true, sink);
+    }
+
+    /// The same, but it emits no incidents, since other pipelines with its `incidents` name have more to read.
+    pub fn drain_entries(&mut self, now: u64, sink: &mut dyn Sink) {
+        self.work.stages.incidents_mut().defers_last_analysis = true;
+        self.drain(now, sink);
+        self.work.stages.incidents_mut().defers_last_analysis = false;
+    }
+
+    /// The same, with the last word on the incidents of all those pipelines, even if this one has had no entry.
+    pub fn drain_incidents(&mut self, now: u64, sink: &mut dyn Sink) {
+        self.work.stages.incidents_mut().take_default_source();
+        self.drain(now, sink);
     }
 
     /// Says what time it is, which decides whether an incident is still open. Without it, the latest entry's time does.

@@ -71,6 +71,10 @@ impl Stages {
         }
     }
 
+    pub fn incidents_mut(&mut self) -> &mut Incidents {
+        &mut self.incidents
+    }
+
     pub fn stats(&self) -> &Stats {
         &self.count.0
     }

@@ -68,7 +68,7 @@ fn a_table_is_read_by_the_column_that_has_the_entries() {
     // The viewer's clock is two hours ahead of UTC, and does not say so.
     for (delimiter, title, header, time) in [
         (b',', "", ["@timestamp", "kubernetes.pod_name", "log"], "May 11, 2023 @ 07:40:SS.000"),
-        (b';', "\u{feff}Exported logs\r\n\r\n", ["Time", "pod", "Line"], "2023-05-11 07:40:SS"),
+        (b';', "\u{feff}Exported logs;;\r\n;;\r\n", ["Time", "pod", "Line"], "2023-05-11 07:40:SS"),
         (b'\t', "", ["@timestamp", "_source.kubernetes.pod_name", "Any name at all"], "2023-05-11 07:40:SS.000"),
     ] {
         let row = |(second, line): &(u8, String)| {
@@ -120,6 +120,10 @@ fn a_search_reply_is_read_and_says_if_it_lacks_hits() {
     let source = |(second, line): &(u8, String)| json!({"@timestamp": format!("2023-05-11T05:40:{second:02}Z"), "log": line, "kubernetes": {"pod_name": "etcd-cp-3"}});
     is_read(|lines| search_reply(lines.iter().map(source), 5).to_string(), json!("cp-3"));
     is_read(|lines| format!("{:#}", search_reply(lines.iter().map(source), 5)), json!("cp-3"));
+    is_read(
+        |lines| format!("$ curl …\n```json\n{:#}\n```\n", search_reply(lines.iter().map(source), 5)),
+        json!("cp-3"),
+    );
     let done = on_file(&["parse"], search_reply(lines().iter().map(source), 9000).to_string());
     fails_with(&done, 0, "has 5 of the search's 9000 hits");
 
@@ -134,6 +138,10 @@ fn the_journal_is_read_pretty_printed_and_as_bytes() {
         json!({"__REALTIME_TIMESTAMP": format!("16837836{second:02}000000"), "_HOSTNAME": "cp-1", "_PID": "7", "MESSAGE": message})
     };
     is_read(|lines| lines.iter().map(|line| format!("{:#}\n", record(line))).collect(), json!("cp-1"));
+    is_read(
+        |lines| lines.iter().map(|line| format!("{:#}\n", record(line)).replace('\n', "\r")).collect(),
+        json!("cp-1"),
+    );
     is_read(|lines| lines.iter().map(|line| format!("{}\n", record(line))).collect(), json!("cp-1"));
 }
 

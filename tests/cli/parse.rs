@@ -106,3 +106,27 @@ fn rules_lists_the_users_own_first_and_refuses_a_bad_one() {
     let done = on_file(&["rules", "--rules-file"], "[\n{\"regex\": \"[\", \"class\": \"a\"}]");
     fails_with(&done, 2, r#": rule 1: bad regex "[": unclosed character class at line 2"#);
 }
+
+#[test]
+fn incidents_are_those_of_the_report_and_come_once_after_all_logs() {
+    let key = |incident: &Value| json!([incident["cause"], incident["culprit"], incident["nodes"], incident["from"]]);
+    let records = json_lines(&stdout(on_path(&["parse", "--incidents", "all"], "examples/node")));
+    let first = records.iter().position(|record| field(record, "kind") == "incident").unwrap();
+    let emitted = records[first..].iter().map(|record| field(record, "incident"));
+    let emitted: Vec<_> = emitted.filter(|incident| incident["state"] != "chronic").collect();
+    assert!(emitted.iter().all(|incident| incident["revision"] == 1));
+    let report = document(on_path(&["report", "--json"], "examples/node"));
+    let reported = report["incidents"].as_array().unwrap();
+    assert_eq!(emitted.len(), reported.len());
+    assert!(reported.iter().all(|incident| emitted.iter().any(|other| key(other) == key(incident))));
+}
+
+#[test]
+fn the_rules_file_can_be_a_pipe() {
+    let log = folder(&[("a.log", klog('E', "it is sealed"))]);
+    for command in [&["parse"][..], &["show", "--json"]] {
+        let flags = [command, &["--rules-file", "/dev/stdin", log.path().to_str().unwrap()]].concat();
+        let records = json_lines(&stdout(on_pipe(&flags, r#"[{"regex": "sealed", "class": "vault"}]"#)));
+        all_have(&records, json!([{"error_class": "vault"}]));
+    }
+}

@@ -8,6 +8,7 @@ use super::{calendar, place, sample};
 use crate::cli::consumer::{Consumer, Log};
 use crate::cli::stop;
 use bumpalo::Bump;
+use klog_filter::event::Time;
 use klog_filter::{Pipeline, Source};
 use std::cell::RefCell;
 use std::io;
@@ -214,11 +215,18 @@ impl<'a> Feed<'a> {
         self.output
     }
 
+    /// Emits the incidents of all the logs that have been read.
+    pub fn finish_incidents(mut self) -> io::Result<()> {
+        self.release(Pipeline::drain_incidents);
+        self.output
+    }
+
     fn drain(&mut self) {
-        self.release(Pipeline::drain);
+        self.release(Pipeline::drain_entries);
     }
 
     fn release(&mut self, release: fn(&mut Pipeline, u64, &mut dyn klog_filter::Sink)) {
+        self.pipeline.set_wall_clock(Time(jiff::Timestamp::now().as_microsecond()));
         let Self { settings, consumer, logs, current, .. } = self;
         let mut sink = Placed { consumer: &mut **consumer, logs, current, settings };
         release(&mut self.pipeline, self.waited.as_millis() as u64, &mut sink);

@@ -14,13 +14,13 @@ use crate::cli::failure::Failure;
 use crate::cli::stop;
 use crate::cli::survey::Survey;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use klog_filter::Config;
+use klog_filter::{Config, Pipeline};
 use std::cell::RefCell;
 use std::io::{self, Cursor, Read, Seek};
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
 /// Less than this is done before a progress bar could be read.
 const LARGE_INPUT: u64 = 32 << 20;
@@ -35,6 +35,8 @@ pub struct Files {
     pub(super) logs: Vec<Range<usize>>,
     plan: Plan,
     next_log: AtomicUsize,
+    /// With `--incidents`, the evidence lasts as long as any pipeline does. This one outlasts those of the logs.
+    _evidence_holder: Mutex<Pipeline>,
 }
 
 impl Files {
@@ -49,7 +51,16 @@ impl Files {
             files.extend(parts);
         }
         let plan = Plan::new(&files, &naming, &mut survey);
-        Self { paths, settings: Settings::new(config, naming, survey), files, logs, plan, next_log: 0.into() }
+        let _evidence_holder = Pipeline::new(config.clone()).into();
+        Self {
+            _evidence_holder,
+            paths,
+            settings: Settings::new(config, naming, survey),
+            files,
+            logs,
+            plan,
+            next_log: 0.into(),
+        }
     }
 
     /// Refuses a `--cluster` that names none of the clusters found.
@@ -67,8 +78,18 @@ impl Files {
         }
     }
 
-    /// Reads logs until none is left, also after one has failed. Several threads may do so at once.
+    /// Reads one log after another, also after one has failed.
     pub fn read(&self, consumer: &mut dyn Consumer) -> io::Result<()> {
+        self.read_remaining(consumer)?;
+        self.finish_incidents(consumer)
+    }
+
+    pub(super) fn finish_incidents(&self, consumer: &mut dyn Consumer) -> io::Result<()> {
+        Feed::new(&self.settings, consumer).finish_incidents()
+    }
+
+    /// Reads logs until none is left. Several threads may do so at once.
+    fn read_remaining(&self, consumer: &mut dyn Consumer) -> io::Result<()> {
         while let Some(parts) = self.logs.get(self.next_log.fetch_add(1, Ordering::Relaxed)) {
             self.read_log(&self.files[parts.clone()], parts.start, None, consumer)?;
         }
@@ -79,7 +100,7 @@ impl Files {
     pub fn read_in_parallel<C: Consumer>(&self, consumer: impl Fn() -> C + Sync) -> io::Result<()> {
         let count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(self.logs.len());
         let result = std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..count).map(|_| scope.spawn(|| self.read(&mut consumer()))).collect();
+            let threads: Vec<_> = (0..count).map(|_| scope.spawn(|| self.read_remaining(&mut consumer()))).collect();
             threads
                 .into_iter()
                 .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -87,7 +108,8 @@ impl Files {
         if let Some(warning) = self.empty_selection() {
             self.survey().warn(warning);
         }
-        result
+        result?;
+        self.finish_incidents(&mut consumer())
     }
 
     /// Whether the only input is a pipe or a terminal.

@@ -65,8 +65,9 @@ pub fn follow<C: Consumer + Send>(
                 tick().inspect_err(|_| stop::ask())?;
             }
         }
-        Ok(())
-    })
+        io::Result::Ok(())
+    })?;
+    files.finish_incidents(&mut consumer())
 }
 
 /// The files in the folders that are logs being written, and have not been read. Rotated parts are not among them.

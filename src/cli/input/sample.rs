@@ -5,7 +5,7 @@ use klog_filter::{Config, Event, Line, Pipeline, Record, Sink, Source};
 /// The line as it leaves a pipeline, and so without its secrets.
 pub fn first_line(text: &[u8], config: &Config) -> String {
     let line = text.trim_ascii_start().split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
-    let mut pipeline = Pipeline::new(config.clone());
+    let mut pipeline = Pipeline::without_incidents(config.clone());
     let mut text = Text(Vec::new());
     pipeline.batch(Source::default(), 0, &mut text).push(Line::new(line, 0));
     pipeline.drain(0, &mut text);

@@ -18,6 +18,8 @@ pub struct Incidents {
     node: String,
     /// The source of the last entry, encoded. Incidents leave under it.
     source: Vec<u8>,
+    /// Other pipelines have more to read, so the end of this one's input is not the time for the last analysis.
+    pub defers_last_analysis: bool,
     deadline: Option<u64>,
     ready: Vec<Added>,
 }
@@ -29,8 +31,16 @@ impl Incidents {
             cluster: config.cluster.clone(),
             node: config.node.clone(),
             source: Vec::new(),
+            defers_last_analysis: false,
             deadline: None,
             ready: Vec::new(),
+        }
+    }
+
+    /// Lets a pipeline that has had no entry emit the group's incidents.
+    pub fn take_default_source(&mut self) {
+        if self.source.is_empty() {
+            self.source = Source::default().encoded();
         }
     }
 
@@ -100,7 +110,11 @@ impl Stage for Incidents {
 
     /// A host that can hold nothing may have no timer either, so the end of its call is the time to look.
     fn drain(&mut self, source: Option<Source>, now: u64) {
-        if source.is_some() { self.expire(now) } else { self.update(now, true) }
+        if source.is_some() {
+            self.expire(now);
+        } else if !self.defers_last_analysis {
+            self.update(now, true);
+        }
     }
 
     #[inline]

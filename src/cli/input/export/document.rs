@@ -38,7 +38,7 @@ impl Splitter {
     pub fn split(&mut self, text: &[u8], out: &mut Vec<u8>) {
         for byte in text {
             if self.is_in_text {
-                self.is_in_text = *byte != b'\n';
+                self.is_in_text = !matches!(byte, b'\n' | b'\r');
                 out.push(*byte);
             } else if self.is_in_string {
                 self.in_string(*byte, out);

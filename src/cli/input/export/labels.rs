@@ -96,7 +96,8 @@ impl Labels {
 }
 
 fn first<'a>(row: &'a Object, paths: &[&[&str]]) -> Option<Cow<'a, str>> {
-    paths.iter().find_map(|path| row.get(path).filter(|text| (1..=MAX_LABEL).contains(&text.len())))
+    let trimmed = |text: Cow<'a, str>| if text.trim() == text { text } else { text.trim().to_owned().into() };
+    paths.iter().find_map(|path| row.get(path).map(trimmed).filter(|text| (1..=MAX_LABEL).contains(&text.len())))
 }
 
 /// What a row's time field proves.

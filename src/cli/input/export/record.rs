@@ -143,7 +143,7 @@ fn repeats(record: &Object, target: &str) -> Option<u32> {
 
 /// Shows `take` the events of a piece of a log, read by itself.
 pub fn events_in(block: &[u8], config: &Config, column: Option<&str>, mut take: impl FnMut(&Event)) {
-    let mut pipeline = Pipeline::new(config.clone());
+    let mut pipeline = Pipeline::without_incidents(config.clone());
     let arena = Bump::new();
     let mut numbers = foldhash::HashMap::default();
     let log_number = |labels: &Labels| {

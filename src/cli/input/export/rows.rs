@@ -3,11 +3,12 @@
 use super::document::Splitter;
 use super::finder::Finder;
 use super::order;
-use super::table::Table;
+use super::table::{MAX_TITLE_LINES, Table};
 use crate::cli::consumer::Log;
-use crate::cli::input::bytes::{Generated, HEAD, Peeked, read_more};
+use crate::cli::input::bytes::{Generated, HEAD, Peeked, read_more, split_lines};
 use crate::cli::input::settings::Settings;
 use crate::cli::survey::display_name;
+use bumpalo::Bump;
 use klog_filter::Config;
 use std::cell::Cell;
 use std::io::{self, Read};
@@ -70,19 +71,25 @@ fn first_row(head: &[u8]) -> Option<(Vec<u8>, bool)> {
     (splitter.replies.lists > 0).then_some((rows, true))
 }
 
-/// Whether `head` starts JSON that has to be split, and if so whether its records are in a list.
+/// Whether `head` has JSON that has to be split, and if so whether its records are in a list. A few lines without times
+/// may come first, such as the command that printed it.
 fn document_in(head: &[u8], config: &Config) -> Option<bool> {
-    let head = head.trim_ascii_start();
-    let after_bracket = head.strip_prefix(b"[").map_or(head, <[u8]>::trim_ascii_start);
-    let (row, has_list) = after_bracket.starts_with(b"{").then(|| first_row(head))??;
-    if has_list {
-        return Some(true);
+    let mut rest = head.trim_ascii_start();
+    for titles in 0..=MAX_TITLE_LINES {
+        let line = split_lines(rest).next()?;
+        if rest.strip_prefix(b"[").map_or(rest, <[u8]>::trim_ascii_start).starts_with(b"{") {
+            let (row, has_list) = first_row(rest)?;
+            let is_pretty = !line.trim_ascii_end().ends_with(b"}");
+            // Other JSON, such as the objects that start a `cluster-info dump`, stays as it is.
+            let is_row = || config.starts_entry(&row) || Finder::new(config, None).record(&row, &Bump::new()).is_some();
+            return (has_list && titles == 0 || (has_list || is_pretty) && is_row()).then_some(has_list);
+        }
+        if config.starts_entry(line) || line.first().is_some_and(u8::is_ascii_digit) {
+            return None;
+        }
+        rest = rest[line.len()..].trim_ascii_start();
     }
-    // Other JSON, such as the objects that start a `cluster-info dump`, stays as it is.
-    let is_pretty = !head.split(|byte| *byte == b'\n').next()?.trim_ascii_end().ends_with(b"}");
-    (is_pretty
-        && (config.starts_entry(&row) || Finder::new(config, None).record(&row, &bumpalo::Bump::new()).is_some()))
-    .then_some(false)
+    None
 }
 
 fn oldest_first(rows: impl Read, column: Option<&str>, is_live: bool, config: &Config, take: Take) -> io::Result<()> {

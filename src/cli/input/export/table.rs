@@ -11,7 +11,7 @@ use std::io::{self, Read};
 use std::sync::LazyLock;
 
 /// How many lines of titles may come before the header.
-const MAX_TITLE_LINES: usize = 8;
+pub const MAX_TITLE_LINES: usize = 8;
 /// How many rows are looked at to find the column with the text.
 const SAMPLE_ROWS: usize = 100;
 const MAX_ROW: u64 = 16 << 20;
@@ -27,21 +27,21 @@ pub struct Table {
 impl Table {
     /// The table that `head` is the start of, if it is one and has a column with log lines.
     pub fn find(head: &[u8], config: &Config) -> Option<Self> {
+        let mut candidates = Vec::new();
         let mut start = 0;
         for line in head.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')).take(2 * MAX_TITLE_LINES) {
-            if config.starts_entry(line) {
-                return None;
+            let is_row = !candidates.is_empty() && !may_be_header(line) && !line.trim_ascii().is_empty();
+            if is_row || config.starts_entry(line) {
+                break;
             }
-            let tables =
-                [b',', b';', b'\t'].into_iter().filter_map(|delimiter| Self::at(head, start, delimiter, config));
-            if let Some(table) =
-                may_be_header(line).then(|| tables.min_by_key(|table| Reverse(table.columns.len()))).flatten()
-            {
-                return Some(table);
+            if may_be_header(line) {
+                let tables = [b',', b';', b'\t'].map(|delimiter| Self::at(head, start, delimiter, config));
+                candidates.extend(tables.into_iter().flatten().min_by_key(|table| Reverse(table.columns.len())));
             }
             start += line.len();
         }
-        None
+        // A spreadsheet pads a title with separators, so that it looks like a header too.
+        candidates.into_iter().max_by_key(|table| (is_usual_text_name(table.text_column()), table.start))
     }
 
     fn at(head: &[u8], start: usize, delimiter: u8, config: &Config) -> Option<Self> {
