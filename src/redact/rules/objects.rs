@@ -77,8 +77,9 @@ pub fn value(pair: &Pair, scope: &mut Scope) {
 
 fn is_secret_value(pair: &Pair, before: &[u8], scope: &mut Scope) -> bool {
     let previous = previous_field(before, pair.quote);
-    let is_named_secret = previous
-        .is_some_and(|(name, value)| is_one_of(name, &["name", "key", "variable-name"]) && names::is_secret(value));
+    let is_named_secret = previous.is_some_and(|(name, value)| {
+        is_one_of(name, &["name", "key", "variable-name", "variable_name"]) && names::is_secret(value)
+    });
     let is_sentence =
         pair.is_spaced && pair.quote.is_none() && pair.indent(scope).is_none() && !ends_with_any(before, &[", ", ","]);
     if !is_one_of(pair.name, &["value"]) || pair.separator != b':' || is_sentence {
