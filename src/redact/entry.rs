@@ -1,7 +1,7 @@
 //! Redacts an entry, a part of one or a single line, and withholds the text if that cannot be finished.
 
 use super::pass::{Pass, Unfinished};
-use super::search::{self, Hit};
+use super::search::{Hit, Search};
 use crate::parse::header::{self, Header};
 use std::panic::catch_unwind;
 
@@ -31,15 +31,15 @@ impl Carry {
 
 /// One writer's next text without its secrets, or `None` if it has none. After a panic, the caller withholds it.
 #[inline]
-pub fn text(text: &[u8], cut: Cut, carry: &mut Carry) -> Option<Vec<u8>> {
-    let hits = hits_after_clock(text);
+pub fn text(text: &[u8], cut: Cut, carry: &mut Carry, search: &mut Search) -> Option<Vec<u8>> {
+    let hits = search.hits(text, clock_length(text));
     let is_plain = hits.is_empty() && carry.is_empty() && !cut.ends_inside_line;
     if is_plain { None } else { redact(text, hits, cut, carry) }
 }
 
 /// The same for text that has no writer. After a panic, the caller withholds it.
-pub fn alone(whole: &[u8]) -> Option<Vec<u8>> {
-    text(whole, Cut::default(), &mut Carry::default())
+pub fn alone(whole: &[u8], search: &mut Search) -> Option<Vec<u8>> {
+    text(whole, Cut::default(), &mut Carry::default(), search)
 }
 
 /// `text` without its secrets, or `None` if it has none. It may have several lines, or be JSON.
@@ -49,26 +49,26 @@ pub fn alone(whole: &[u8]) -> Option<Vec<u8>> {
 /// assert_eq!(redacted.unwrap(), b"cannot reach postgres://kine:REDACTED@db:5432");
 /// ```
 pub fn line(text: &[u8]) -> Option<Vec<u8>> {
-    catch_unwind(|| alone(text)).unwrap_or_else(|_| Some(withheld(text)))
+    catch_unwind(|| alone(text, &mut Search::default())).unwrap_or_else(|_| Some(withheld(text)))
 }
 
+/// The time in a klog header has colons, and needs no search.
 #[inline]
-fn hits_after_clock(text: &[u8]) -> Vec<Hit> {
-    search::hits(text, header::clock(text).map_or(0, |_| header::CLOCK_END))
+fn clock_length(text: &[u8]) -> usize {
+    header::clock(text).map_or(0, |_| header::CLOCK_END)
 }
 
 #[inline(never)]
-fn redact(text: &[u8], mut hits: Vec<Hit>, cut: Cut, carry: &mut Carry) -> Option<Vec<u8>> {
+fn redact(text: &[u8], hits: &[Hit], cut: Cut, carry: &mut Carry) -> Option<Vec<u8>> {
     let mut earlier = carry.0.take().map_or_else(Unfinished::default, |unfinished| *unfinished);
     earlier.context.take_if(|_| !cut.starts_inside_line);
     let joined = earlier.context.as_ref().map(|context| [context, text].concat());
-    if let Some(joined) = &joined {
-        hits = search::hits(joined, 0);
-    }
+    let mut search = Search::default();
+    let hits = joined.as_ref().map_or(hits, |joined| search.hits(joined, 0));
     let searched = joined.as_deref().unwrap_or(text);
     let mut pass = Pass::new(searched, cut.ends_inside_line);
     pass.resume(&earlier);
-    pass.apply_rules(&hits);
+    pass.apply_rules(hits);
     let (redacted, unfinished) = pass.finish(searched.len() - text.len());
     if unfinished.end.is_some() || unfinished.context.is_some() {
         carry.0 = Some(Box::new(unfinished));
@@ -78,9 +78,10 @@ fn redact(text: &[u8], mut hits: Vec<Hit>, cut: Cut, carry: &mut Carry) -> Optio
 }
 
 fn until_stable(mut text: Vec<u8>) -> Vec<u8> {
+    let mut search = Search::default();
     for _ in 1..MAX_PASSES {
         let mut pass = Pass::new(&text, false);
-        pass.apply_rules(&hits_after_clock(&text));
+        pass.apply_rules(search.hits(&text, clock_length(&text)));
         match pass.finish(0).0 {
             Some(redacted) if redacted != text => text = redacted,
             _ => return text,

@@ -19,3 +19,4 @@ mod search;
 pub use entry::line;
 pub(crate) use entry::{Carry, Cut, WITHHELD, alone, text};
 pub(crate) use record::keys;
+pub(crate) use search::Search;

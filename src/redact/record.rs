@@ -5,7 +5,7 @@
 
 use super::entry::{self, WITHHELD};
 use super::names::{self, Role};
-use super::search;
+use super::search::Search;
 use crate::msgpack::{Append, Reader, Token};
 use crate::text::{leading_number, run, starts_like};
 use std::ops::Range;
@@ -17,13 +17,14 @@ const MIN_SECRET_TEXT: usize = 8;
 ///
 /// `line` is where the bytes of a string are that the caller redacts itself. They are neither read nor changed.
 #[inline]
-pub fn keys(value: &[u8], line: Range<usize>) -> Option<Vec<u8>> {
+pub fn keys(value: &[u8], line: Range<usize>, search: &mut Search) -> Option<Vec<u8>> {
     let line = if line.is_empty() { 0..0 } else { line };
-    (may_have_secret(&value[..line.start]) || may_have_secret(&value[line.end..])).then(|| redact(value, line.end))?
+    let parts = [&value[..line.start], &value[line.end..]];
+    parts.iter().any(|part| may_have_secret(part, search)).then(|| redact(value, line.end, search))?
 }
 
 /// Most records have only short words and a time beside their line, which need no search.
-fn may_have_secret(tokens: &[u8]) -> bool {
+fn may_have_secret(tokens: &[u8], search: &mut Search) -> bool {
     let mut reader = Reader::new(tokens);
     let mut needs_search = false;
     while let Some(token) = reader.token() {
@@ -35,15 +36,15 @@ fn may_have_secret(tokens: &[u8]) -> bool {
             text.len() <= "2026-05-11T05:40:11.123456789+00:00".len() && starts_like(text, b"0000-00-00T00:00:00");
         needs_search |= text.len() >= MIN_SECRET_TEXT && !is_time;
     }
-    (needs_search || reader.rest().len() >= MIN_SECRET_TEXT) && !search::hits(tokens, 0).is_empty()
+    (needs_search || reader.rest().len() >= MIN_SECRET_TEXT) && !search.hits(tokens, 0).is_empty()
 }
 
 /// `line_end` is 0 if there is no line.
 #[inline(never)]
-fn redact(value: &[u8], line_end: usize) -> Option<Vec<u8>> {
+fn redact(value: &[u8], line_end: usize, search: &mut Search) -> Option<Vec<u8>> {
     // What is cut short has no structure to keep.
-    let Some(spelled) = Spelled::new(value, line_end) else { return entry::alone(value) };
-    let redacted = entry::alone(&spelled.json)?;
+    let Some(spelled) = Spelled::new(value, line_end) else { return entry::alone(value, search) };
+    let redacted = entry::alone(&spelled.json, search)?;
     Some(spelled.encode(&redacted).unwrap_or_else(|| without_strings(value, line_end)))
 }
 

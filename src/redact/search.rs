@@ -3,7 +3,7 @@
 //! Names are found by the `:` or `=` after them, so that their number costs nothing. The few secrets that have no such
 //! separator are found by words, which are searched for together with vector instructions.
 
-use super::bytes::{head, run_back, tail};
+use super::bytes::{run_back, tail};
 use super::names::{self, Role};
 use crate::scan::{Block, STRIDE, WIDTH};
 use aho_corasick::packed::{Config, Searcher};
@@ -69,12 +69,17 @@ const WORDS: &[(&str, Clue)] = &[
     ("[107 56 115 ", Clue::Bytes),
 ];
 
-/// How many bytes before a stride are needed to see the end of a name.
-const LEAD: usize = 5;
-type Window = [u8; LEAD + STRIDE];
+/// The zeros before the text. They let the end of a name be read before any separator.
+const LEAD: usize = 6;
+/// The word search reads this many bytes, and then whole vectors. Where it starts, and where a last vector has to
+/// overlap, it takes most bytes for candidates. The zeros around the text spare it both.
+const WORD_LEAD: usize = 3;
+const VECTOR: usize = 32;
+/// A buffer that has grown past this is not kept.
+const MAX_IDLE_BYTES: usize = 256 << 10;
 
-/// The vector search needs text of about this length.
-const MIN_SEARCHED: usize = 24;
+/// A stride, with the bytes before it.
+type Window = [u8; LEAD + STRIDE];
 
 static SEARCHER: Lazy<Searcher> = Lazy::new(|| {
     let build = |config: &mut Config| config.builder().extend(WORDS.iter().map(|(word, _)| word)).build();
@@ -83,53 +88,59 @@ static SEARCHER: Lazy<Searcher> = Lazy::new(|| {
         .expect("Rabin-Karp needs no vector instructions")
 });
 
-/// The hits from `from` on, in order. It allocates only if there is one.
-#[inline]
-pub fn hits(text: &[u8], from: usize) -> Vec<Hit> {
-    let mut hits = Vec::new();
-    find_separators(text, from, &mut hits);
-    find_words(text, from, &mut hits);
-    if hits.len() > 1 {
-        hits.sort_unstable_by_key(|hit| hit.start);
-    }
-    hits
+/// Keeps its buffers, so that a search allocates nothing.
+#[derive(Debug)]
+pub struct Search {
+    padded: Vec<u8>,
+    hits: Vec<Hit>,
 }
 
-/// Reads the text a stride at a time. Each stride comes with the bytes before it, so that no index needs a check.
+impl Default for Search {
+    /// The searcher is built here, since a filter call may run on a small stack.
+    fn default() -> Self {
+        Lazy::force(&SEARCHER);
+        Self { padded: Vec::new(), hits: Vec::new() }
+    }
+}
+
+impl Search {
+    /// The hits from `from` on, in order.
+    #[inline]
+    pub fn hits(&mut self, text: &[u8], from: usize) -> &[Hit] {
+        if self.padded.capacity() > MAX_IDLE_BYTES {
+            *self = Self::default();
+        }
+        let length = text.len() - from;
+        self.hits.clear();
+        self.padded.clear();
+        self.padded.extend_from_slice(&[0; LEAD]);
+        self.padded.extend_from_slice(&text[from..]);
+        self.padded.extend_from_slice(&[0; STRIDE]);
+        find_separators(&self.padded, text, from, &mut self.hits);
+        let searched = WORD_LEAD + (LEAD - WORD_LEAD + length).next_multiple_of(VECTOR);
+        find_words(&self.padded[..searched], text, from, &mut self.hits);
+        if self.hits.len() > 1 {
+            self.hits.sort_unstable_by_key(|hit| hit.start);
+        }
+        &self.hits
+    }
+}
+
+/// `padded` has `text` from `start` on.
 #[inline]
-fn find_separators(text: &[u8], from: usize, hits: &mut Vec<Hit>) {
-    let mut start = from;
-    while start < text.len() {
-        // The last stride overlaps the one before.
-        let base = start.min(text.len().saturating_sub(STRIDE));
-        let padded;
-        let window = match base.checked_sub(LEAD).and_then(|at| text[at..].first_chunk()) {
-            Some(window) => window,
-            None => {
-                padded = padded_window(text, base);
-                &padded
-            }
-        };
-        let mut found = separators(window) & (u64::MAX << (start - base));
+fn find_separators(mut padded: &[u8], text: &[u8], mut start: usize, hits: &mut Vec<Hit>) {
+    while let Some(window) = padded.first_chunk() {
+        let mut found = separators(window);
         while found != 0 {
             let offset = found.trailing_zeros() as usize;
             found &= found - 1;
             if may_matter(window, offset) {
-                add_separator(text, base + offset, hits);
+                add_separator(text, start + offset, hits);
             }
         }
-        start = base + STRIDE;
+        padded = &padded[STRIDE..];
+        start += STRIDE;
     }
-}
-
-/// The window of a stride that is too near an end of the text, with spaces for what is not there.
-#[inline(never)]
-fn padded_window(text: &[u8], base: usize) -> Window {
-    let mut window = [b' '; LEAD + STRIDE];
-    let lead = base.min(LEAD);
-    let bytes = head(&text[base - lead..], lead + STRIDE);
-    window[LEAD - lead..][..bytes.len()].copy_from_slice(bytes);
-    window
 }
 
 /// One test covers `:`, `=` and `@`. The four bytes between them are rare.
@@ -164,18 +175,13 @@ fn add_separator(text: &[u8], at: usize, hits: &mut Vec<Hit>) {
     hits.push(Hit { start: at, end: at + 1, clue });
 }
 
+/// `padded` has `text` from `start` on.
 #[inline]
-fn find_words(text: &[u8], from: usize, hits: &mut Vec<Hit>) {
-    let mut padded = [0; MIN_SEARCHED];
-    let mut searched = &text[from..];
-    if searched.len() < MIN_SEARCHED {
-        padded[..searched.len()].copy_from_slice(searched);
-        searched = &padded;
-    }
+fn find_words(padded: &[u8], text: &[u8], start: usize, hits: &mut Vec<Hit>) {
     let mut at = 0;
-    while let Some(found) = SEARCHER.find_in(searched, (at..searched.len()).into()) {
+    while let Some(found) = SEARCHER.find_in(padded, (at..padded.len()).into()) {
         let (word, clue) = WORDS[found.pattern().as_usize()];
-        let hit = Hit { start: from + found.start(), end: from + found.end(), clue };
+        let hit = Hit { start: start + found.start() - LEAD, end: start + found.end() - LEAD, clue };
         if clue != Clue::Name || names::role(&text[..hit.start + word.trim_end().len()]).is_some() {
             hits.push(hit);
         }

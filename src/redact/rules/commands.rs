@@ -1,7 +1,7 @@
 //! Command lines, as the kubelet prints them for containers, probes and hooks. The program's name stays.
 
 use super::pair::{PREVIEW, Pair, Shape};
-use crate::redact::bytes::{Quote, ends_with_any, escape, run_back, starts_with_any, tail, word_length};
+use crate::redact::bytes::{Quote, contains, ends_with_any, escape, run_back, starts_with_any, tail, word_length};
 use crate::redact::end::End;
 use crate::redact::names::Role;
 use crate::redact::scope::Scope;
@@ -80,7 +80,7 @@ fn remove_arguments(start: usize, end: End, scope: &mut Scope) {
 
 /// What follows the word `command` in an error of the kubelet or of a container runtime.
 pub fn in_sentence(word_end: usize, scope: &mut Scope) {
-    const QUOTED: End = End::Phrase(&["' exited with", "' timed out", "' failed"]);
+    const ENDS: &[&str] = &["' exited with", "' timed out", "' failed"];
     let rest = scope.after(word_end, 4096);
     // `unknown command "x"` is about a mistake in a program's own arguments.
     let before = scope.before(word_end.saturating_sub("command".len()), 16);
@@ -107,8 +107,8 @@ pub fn in_sentence(word_end: usize, scope: &mut Scope) {
         }
     } else if value.starts_with(b"'") {
         let is_sentence = before.ends_with(b" ") && before.iter().rev().nth(1).is_some_and(u8::is_ascii_alphabetic);
-        let has_end = { QUOTED }.find(value, 0).is_some();
-        remove_arguments(start + 1, if is_sentence && !has_end { End::Phrase(&["'"]) } else { QUOTED }, scope);
+        let has_end = ENDS.iter().any(|end| contains(value, end));
+        remove_arguments(start + 1, End::Phrase(if is_sentence && !has_end { &["'"] } else { ENDS }), scope);
     } else if value.starts_with(b"[") && before.ends_with(b"with ") {
         remove_list(true, start, Quote::starting(&value[1..]), scope);
     }
