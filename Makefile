@@ -60,7 +60,7 @@ lint:
 	npm ci --silent && npm run --silent lint
 	shellcheck .ci/run tests/*.sh
 
-# `make bench LOG=file` measures with your own log.
+# `make bench LOG='a.log b.log'` measures with your own logs. docs/performance.md has the other variables.
 bench: build
 	$(CARGO) bench --locked --bench engine --bench scaling
 	$(CARGO) bench --locked --bench report --bench pipelines -- $(LOG)
