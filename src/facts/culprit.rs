@@ -21,6 +21,19 @@ pattern!(PATH, r#"(?-u)(?:^|[ "=])(/[\w.@-]+(?:/[\w.@-]+)+)"#);
 pattern!(CERTIFICATE_FILE, r"(?-u)(/[\w./@-]+\.(?:crt|pem))\b");
 pattern!(SOCKET, r"(?-u)(/[\w./@-]+\.sock(?:et)?)\b");
 
+pattern!(API_SERVICE, &{
+    let version = r"v[0-9]+(?:(?:alpha|beta)[0-9]+)?";
+    let group = r"[a-z0-9-]+(?:\.[a-z0-9-]+)+";
+    format!(r"(?-u)\b(?:({version})\.({group})|({group})/({version}))\b")
+});
+
+/// Compiles the patterns now, so that no filter call has to on a small stack.
+pub fn prepare() {
+    [&SETTING, &PATH, &CERTIFICATE_FILE, &SOCKET, &API_SERVICE]
+        .into_iter()
+        .for_each(|pattern| _ = LazyLock::force(pattern));
+}
+
 /// The culprit of `cause` that the entry names, or an empty string.
 pub fn culprit<'a>(event: &Event<'a>, cause: Cause) -> Cow<'a, str> {
     let find = |pattern: &Regex| {
@@ -62,14 +75,9 @@ fn converted_kind(event: &Event) -> Option<String> {
 
 /// The name of the APIService that an entry is about, such as `v1beta1.metrics.k8s.io`.
 fn api_service(event: &Event) -> Option<String> {
-    pattern!(NAME, &{
-        let version = r"v[0-9]+(?:(?:alpha|beta)[0-9]+)?";
-        let group = r"[a-z0-9-]+(?:\.[a-z0-9-]+)+";
-        format!(r"(?-u)\b(?:({version})\.({group})|({group})/({version}))\b")
-    });
     let is_request = matches!(event.kind, Kind::Audit | Kind::RequestLog);
     let url = if is_request { event.url } else { "" };
     let mut texts = [url, event.message, event.error].into_iter().chain(event.kv.iter().map(|(_, value)| *value));
-    let (_, [first, second]) = texts.find_map(|text| NAME.captures(text))?.extract();
+    let (_, [first, second]) = texts.find_map(|text| API_SERVICE.captures(text))?.extract();
     Some(if first.contains('.') { format!("{second}.{first}") } else { format!("{first}.{second}") })
 }

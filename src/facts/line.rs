@@ -1,6 +1,6 @@
 //! An entry as one line of text, written from its fields.
 
-use super::request::client;
+use super::request::{SLOW_MS, client};
 use crate::event::{Event, Kind};
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -47,7 +47,7 @@ fn words(event: &Event) -> String {
                 format!("{message} {path}")
             }
         }
-        message => message.into(),
+        message => message.split("\ngoroutine ").next().unwrap_or_default().into(),
     };
     if is_request && !client(event).is_empty() {
         words.extend([" by ", client(event)]);
@@ -55,7 +55,7 @@ fn words(event: &Event) -> String {
     if let Some(status) = event.status.filter(|_| is_request) {
         let _ = write!(words, ", status {status}");
     }
-    if let Some(latency) = event.latency_ms {
+    if let Some(latency) = event.latency_ms.filter(|latency| *latency >= SLOW_MS) {
         let _ = write!(words, ", took {:.3}s", latency / 1000.0);
     }
     if let Some((step, _)) = event.trace.and_then(|trace| trace.slowest_step) {
@@ -64,7 +64,7 @@ fn words(event: &Event) -> String {
     if !words.contains(event.error) {
         words.extend([if words.is_empty() { "" } else { ": " }, event.error]);
     }
-    words
+    words.trim_start_matches(", ").into()
 }
 
 /// `text` with at most `width` characters. Its middle is left out, because Go puts the cause at the end of an error.

@@ -28,6 +28,7 @@ mod symptom;
 mod time;
 
 pub use crate::signal::STALL_MS;
+pub(crate) use culprit::prepare;
 pub use line::{Line, line, shorten_middle};
 pub use membership::{Link, links};
 pub use needed::{NEEDED, Test, is_needed};

@@ -142,6 +142,8 @@ pub fn exit(event: &Event) -> Option<ExitKind> {
     let is_error = event.severity >= Some(Severity::Error);
     match event.format {
         _ if event.kind == Kind::Crash => Some(ExitKind::Crash),
+        // An old kernel names its victim in one line, and kills it in the next.
+        LogFormat::Kernel if says(event, "or sacrifice child") => None,
         LogFormat::Kernel => (event.signal == Some(Cause::Exhausted)).then_some(ExitKind::Killed),
         LogFormat::Systemd if !is_error || value(event, "state") != "exited" => None,
         LogFormat::Systemd if value(event, "exit_signal") == "KILL" => Some(ExitKind::Killed),

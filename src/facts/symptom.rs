@@ -2,7 +2,7 @@
 
 use super::culprit::culprit;
 use super::names::{called_address, is_from_etcd, member_ids, peer_id, says, value};
-use super::process::{Lifecycle, lifecycle, process, program};
+use super::process::{API_SERVER, ExitKind, Lifecycle, lifecycle, process, program};
 use super::request::{RequestFact, Source, client, ends_request, request};
 use crate::event::{Cause, Event, Kind, LogFormat, Severity};
 use crate::signal::STALL_MS;
@@ -130,6 +130,10 @@ fn of_life<'a>(event: &Event<'a>, point: Lifecycle) -> Symptom<'a> {
     match point {
         Lifecycle::Start => Symptom { sign, subject: program(event).into(), ..Symptom::default() },
         Lifecycle::Ready | Lifecycle::Stop => Symptom { sign, ..Symptom::default() },
+        // Up to 1.19 the API server panics when it cannot reach etcd.
+        Lifecycle::Exit(ExitKind::Crash) if event.message.starts_with("panic: context deadline exceeded") => {
+            Symptom { sign, outcome: Outcome::TimedOut, ..Symptom::default() }
+        }
         Lifecycle::Exit(_) => {
             let unexplained = Symptom { fingerprint: event.fingerprint.unwrap_or(0), ..Symptom::default() };
             Symptom { sign, ..of_signal(event).unwrap_or(unexplained) }
@@ -186,11 +190,12 @@ fn of_member<'a>(event: &Event<'a>) -> Option<Symptom<'a>> {
         (Sign::NoLeader, "")
     } else if has("leadership transfer") || has("to transfer leadership") || has("received MsgTimeoutNow") {
         (Sign::Transfer, "")
-    } else if event.signal == Some(Cause::EtcdNetwork) && !says(event, "no leader") || has("became inactive") {
-        let sign = failed_connection(event).unwrap_or(match event.error_class {
-            "timeout" => Sign::Unreachable,
-            _ => Sign::Disconnected,
-        });
+    } else if event.signal == Some(Cause::EtcdNetwork) && !says(event, "no leader")
+        || has("became inactive") && event.error_class != "canceled"
+    {
+        // A stream also times out in a member that has itself been frozen, so that shows no more than its end.
+        let is_call = event.error_class == "timeout" && !says(event, "read tcp") && !says(event, "write tcp");
+        let sign = failed_connection(event).unwrap_or(if is_call { Sign::Unreachable } else { Sign::Disconnected });
         return Some(Symptom {
             sign,
             target: Some(Target::Peer),
@@ -244,8 +249,17 @@ fn target(event: &Event) -> Option<Target> {
         }
         "apiserver" => Some(Target::ApiServer),
         "etcd" => Some(Target::Etcd),
+        "" if is_storage_dial(event) => Some(Target::Etcd),
         _ => None,
     }
+}
+
+/// Over TCP the API server speaks gRPC only to etcd, on whatever port, and to a collector of traces or a proxy.
+fn is_storage_dial(event: &Event) -> bool {
+    event.message.contains("addrConn.createTransport failed")
+        && says(event, "dial tcp")
+        && matches!(process(event).component, "" | API_SERVER)
+        && ![":4317", ":8090", ":8131"].iter().any(|port| called_address(event).ends_with(port))
 }
 
 fn of_signal<'a>(event: &Event<'a>) -> Option<Symptom<'a>> {

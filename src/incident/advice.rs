@@ -5,6 +5,7 @@ use super::findings::Impact;
 use super::logs::Logs;
 use super::rules::Finding;
 use super::sentence::list;
+use crate::event::Cause;
 use crate::facts::{ETCD, Sign, Source};
 
 /// A name from a log goes into a command only if a shell reads it as one plain word.
@@ -35,7 +36,7 @@ pub fn advice(episode: &Episode, nodes: &[&str], culprit: &str, impact: Impact) 
         Finding::BadConfig => format!("On {node}, correct or remove {} in {settings}. After an upgrade, look in the release notes for what was removed.", if culprit.is_empty() { "the setting" } else { culprit }),
         Finding::StartFailed => format!("On {node}, remove what the error names, and see the next attempt with {last_log}. `ss -ltnp` shows who has a port, and `ip address` the node's addresses."),
         Finding::EtcdData => format!("Check {status} and `etcdctl alarm list`. If the other members are healthy, remove this one, empty its data folder and add it again. Restore a snapshot only if none is."),
-        Finding::Certificate => format!("On {node}, check the dates and the issuer with `kubeadm certs check-expiration` or `openssl x509 -noout -dates -issuer -in {}`, and the clock. Renew the certificate, and restart what uses it.", word(culprit, "FILE")),
+        Finding::Certificate => format!("On {node}, check the dates and the issuer with `kubeadm certs check-expiration` or `openssl x509 -noout -dates -issuer -in {}`, and the clock. Renew the certificate, and restart what uses it.", if culprit.starts_with('/') { word(culprit, "FILE") } else { "FILE" }),
         Finding::Encryption => "Check that the KMS plugin is running, and that every API server's --encryption-provider-config still has the keys that the objects were written with. Do not delete the objects.".into(),
         Finding::AuthProvider => format!("Check from the API server's node that the provider answers and that its certificate is trusted: `curl -v https://{}/`. Client certificates still work.", word(culprit, "ADDRESS")),
         Finding::Crash => format!("Read the whole error on {node} with {last_log}, and search the project's issues for it. Undo what changed last."),
@@ -77,7 +78,7 @@ pub fn hint(logs: &Logs, episode: &Episode) -> String {
     let has_traces = logs.has(|sign| matches!(sign, Sign::Slow(Source::Trace) | Sign::Stalled(Source::Trace)));
     // k3s and MicroK8s keep their data in a database unless their own log shows etcd.
     let may_have_etcd = logs.processes.iter().all(|process| !matches!(process.component, "k3s" | "kubelite"))
-        && logs.tracks.iter().all(|track| track.key.cause != Some(crate::event::Cause::Datastore));
+        && logs.tracks.iter().all(|track| track.key.cause != Some(Cause::Datastore));
     let lacks_etcd = may_have_etcd && !logs.has_etcd();
     let lacks_api_server = !logs.processes.iter().any(|process| process.may_be_api_server());
     let members = logs.processes.iter().filter(|process| process.is_etcd).count();

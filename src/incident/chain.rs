@@ -10,10 +10,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// When a member leaves or returns, the other nodes feel it for this long: an election, and then a timeout.
 const EDGE_MS: i64 = 10_000;
+/// A process gives up within this long of a failed call. The API server waits 20 s for etcd.
+const GIVE_UP_MS: i64 = 22_000;
 /// An effect that goes on this long after its cause has another.
 const OUTLAST_MS: i64 = 60_000;
 /// A webhook that takes this long uses up a lease's request.
 const LEASE_REQUEST_MS: u64 = 5000;
+/// A user who is rejected this often in one run has met a limit, whatever else is wrong.
+const MIN_LIMITED: u64 = 20;
+/// An input of at most this many entries may be a few lines that someone pasted.
+const MAX_PASTED: u64 = 100;
 /// The width of the index's buckets.
 const INDEX_MS: i64 = 1 << 21;
 
@@ -53,13 +59,16 @@ impl<'a> Chain<'a> {
             }
             pieces.sort_by_key(|piece| piece.span);
             let mut pieces: Vec<_> = pieces.into_iter().filter_map(|piece| chain.explain(piece)).collect();
+            if chain.roots.is_empty() && chain.chronic.is_empty() {
+                mark_pasted(logs, &mut pieces);
+            }
             if finding == Finding::Errors {
                 chain.chronic.extend(chronic::split(logs, &mut pieces));
-                chain.stray_errors.extend(pieces.extract_if(.., |piece| !piece.is_enough(logs)));
+                chain.stray_errors.extend(pieces.extract_if(.., |piece| !piece.is_enough()));
             }
             pieces.retain(|piece| finding != Finding::Requests || traffic::harmed(piece) >= finding.rule().min_entries);
             for episode in group(pieces) {
-                if episode.is_enough(logs) && !chain.is_part_of_chronic(&episode) {
+                if episode.is_enough() && !chain.is_part_of_chronic(&episode) {
                     chain.add_root(episode);
                 }
             }
@@ -122,7 +131,7 @@ impl<'a> Chain<'a> {
                 }
                 Finding::Certificate if run.key().target == Some(Target::Peer) => Reach { effects: OF_ETCD, ..reach },
                 Finding::WebhookFailing | Finding::WebhookSlow if waits => {
-                    Reach { effects: &[Effect::Lease, Effect::Noise], ..reach }
+                    Reach { effects: &[Effect::Wait, Effect::Lease, Effect::Noise], ..reach }
                 }
                 Finding::WebhookFailing if run.key().outcome == Outcome::FailedOpen => continue,
                 Finding::EtcdDisk => Reach { place: run.track.observer, ..reach },
@@ -132,7 +141,7 @@ impl<'a> Chain<'a> {
             });
         }
         for reach in reaches.into_iter().filter(|reach| !reach.effects.is_empty()) {
-            let window = reach.span.widened(reach.lead_ms, AFTERMATH_MS);
+            let window = reach.span.widened(reach.lead_ms, GIVE_UP_MS);
             for bucket in window.from.div_euclid(INDEX_MS)..=window.to.div_euclid(INDEX_MS) {
                 self.reaches.entry(bucket).or_default().push(reach);
             }
@@ -160,7 +169,11 @@ impl<'a> Chain<'a> {
 
     fn explains(&self, reach: &Reach, piece: &Episode) -> bool {
         let (effect, root) = (piece.rule().is, &self.roots[reach.root]);
-        let aftermath = if effect == Effect::Extension { 0 } else { AFTERMATH_MS };
+        let aftermath = match effect {
+            Effect::Extension => 0,
+            Effect::Exit if !piece.downtimes.is_empty() => GIVE_UP_MS,
+            _ => AFTERMATH_MS,
+        };
         if !reach.effects.contains(&effect) || !reach.span.widened(reach.lead_ms, aftermath).contains(piece.onset) {
             return false;
         }
@@ -173,7 +186,8 @@ impl<'a> Chain<'a> {
             .any(|edge| Span::at(*edge).widened(reach.lead_ms, EDGE_MS).contains(piece.onset));
         let is_of_etcd = reach.effects.contains(&Effect::Leadership);
         let is_in_reach = match reach.process {
-            Some(process) => is_in(process) || piece.finding == Finding::CrashLoop && self.is_pod_of(piece, process),
+            Some(process) if piece.finding == Finding::CrashLoop => self.is_pod_of(piece, process),
+            Some(process) => is_in(process),
             None if !reach.place.differs(piece.place) => true,
             // A slow disk holds up the whole cluster for as long as its member leads.
             None => !effect.is_local() && is_of_etcd && (is_at_edge || root.finding == Finding::EtcdDisk),
@@ -183,7 +197,17 @@ impl<'a> Chain<'a> {
             && piece.span.to > root.span.to + OUTLAST_MS;
         // A leader that hands over was asked to.
         let is_planned = piece.finding == Finding::Restart && piece.downtimes.is_empty();
-        is_in_reach && !outlasts && !traffic::is_flood(piece) && !(is_planned && root.finding != Finding::Restart)
+        let is_other_webhook = effect == Effect::Wait && !["", root.culprit].contains(&piece.culprit);
+        // A member that was back before the cause began has had a fault of its own.
+        let was_over =
+            effect.is_local() && piece.span.to < reach.span.from - 3000 && piece.finding != Finding::CrashLoop;
+        // A queue fills up when storage stalls. Requests that are turned away at once, from one user, met a limit.
+        let is_limited = piece.finding == Finding::Throttled
+            && !piece.culprit.is_empty()
+            && piece.max_ms() == 0
+            && piece.entries() >= MIN_LIMITED;
+        let has_own_cause = is_limited || traffic::is_flood(piece) || is_planned && root.finding != Finding::Restart;
+        is_in_reach && !(outlasts || is_other_webhook || was_over || has_own_cause)
     }
 
     /// Whether the pod that the kubelet backs off from is this process's.
@@ -192,6 +216,16 @@ impl<'a> Chain<'a> {
         !process.component.is_empty()
             && piece.culprit.starts_with(process.component)
             && !piece.place.differs(process.place)
+    }
+}
+
+/// Marks the pieces of a finding that is the only entry of a small input, or several entries and a fifth of it.
+fn mark_pasted(logs: &Logs, pieces: &mut [Episode]) {
+    let entries: u64 = pieces.iter().map(Episode::entries).sum();
+    // Healthy processes print a few of the lines that have to last in order to count.
+    let least = if pieces.first().is_some_and(|piece| piece.rule().min_span_ms > 0) { 3 } else { logs.entries.min(2) };
+    if logs.entries <= MAX_PASTED && entries >= least && 5 * entries >= logs.entries {
+        pieces.iter_mut().for_each(|piece| piece.needs_no_threshold = true);
     }
 }
 

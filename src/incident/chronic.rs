@@ -86,7 +86,7 @@ pub fn split<'a>(logs: &Logs<'a>, pieces: &mut Vec<Episode<'a>>) -> Vec<Episode<
             None => pieces.push(piece),
         }
     }
-    chronic.into_values().filter(|whole| whole.finding != Finding::Errors || whole.is_enough(logs)).collect()
+    chronic.into_values().filter(|whole| whole.finding != Finding::Errors || whole.is_enough()).collect()
 }
 
 fn owner<'a>(piece: &Episode<'a>) -> &'a str {

@@ -6,6 +6,7 @@ use super::findings::{Chronic, End, Exit, Findings, Impact, Incident, Life};
 use super::harm::{self, Harm};
 use super::logs::{Logs, Run};
 use super::rules::{Finding, GroupBy};
+use super::topology::Place;
 use super::{advice, chronic, lives, locate, quotes, sentence};
 use crate::event::Cause;
 use crate::facts::{Lifecycle, Millis, Sign};
@@ -60,15 +61,15 @@ fn culprit<'a>(logs: &Logs<'a>, episode: &Episode<'a>, nodes: &[&'a str]) -> &'a
     match episode.finding {
         Finding::EtcdDisk => {
             let slowest = episode.runs.iter().max_by_key(|run| run.cell.max_ms).map(|run| run.track.observer);
-            let member = logs.topology.members().into_iter().find(|place| Some(*place) == slowest);
-            match member.or(slowest.filter(|place| place.node().is_some())) {
-                Some(super::topology::Place::Node(name) | super::topology::Place::Member(name)) => name,
+            match slowest {
+                Some(Place::Node(name)) => name,
+                Some(Place::Member(id)) if logs.topology.members().contains(&Place::Member(id)) => id,
                 _ => "",
             }
         }
         Finding::Exhausted => episode.component,
         Finding::ClockSkew => nodes.first().copied().unwrap_or_else(|| sentence::called(episode)),
-        Finding::Certificate if episode.culprit.is_empty() => "",
+        Finding::Certificate if episode.culprit.is_empty() && nodes.is_empty() => sentence::called(episode),
         Finding::Throttled => sentence::commonest_subject(episode),
         Finding::Credentials => "",
         _ => episode.culprit,
@@ -101,12 +102,17 @@ fn incident<'a>(logs: &Logs<'a>, root: &Episode<'a>, harm: Harm, stray_errors: &
             .map(|own| logs.processes[own.process].component);
         names.filter(|name| !name.is_empty()).collect::<BTreeSet<_>>().into_iter().map(String::from).collect()
     };
-    let effects = root
-        .effects
-        .iter()
-        .filter(|effect| !effect.downtimes.is_empty() || effect.is_enough(logs) || effect.finding == Finding::Election);
-    let effects: BTreeSet<_> =
-        effects.filter(|effect| effect.finding != Finding::Restart).map(|effect| effect.rule().cause).collect();
+    let is_worth_naming = |effect: &&Episode| match effect.finding {
+        // These are only how one member's absence, or the quorum's, looks from elsewhere.
+        Finding::Restart
+        | Finding::EtcdUnreachable
+        | Finding::MemberDown
+        | Finding::MemberUnreachable
+        | Finding::NoLeader => false,
+        Finding::Election => effect.has_sign(Sign::NewLeader),
+        _ => effect.is_enough(),
+    };
+    let effects: BTreeSet<_> = root.effects.iter().filter(is_worth_naming).map(|effect| effect.rule().cause).collect();
     let is_decisive = |run: &&Run| run.key().sign != Sign::Life(Lifecycle::Start);
     Incident {
         cluster: logs.cluster.into(),
@@ -187,7 +193,7 @@ pub fn add_lives(logs: &Logs, lives: &[lives::Life], findings: &mut Findings) {
             End::StartFailed => ("start_failed", run),
             _ => ("fatal", run),
         });
-        for (kind, run) in restart.into_iter().chain(exit).filter(|(_, run)| run.cell.is_selected) {
+        for (kind, run) in restart.into_iter().chain(exit.filter(|(_, run)| run.cell.is_selected)) {
             let Some(mut line) = quotes::excerpt(logs, &run) else { continue };
             if line.time != Millis::UNKNOWN {
                 line.time = Millis(run.span().from);

@@ -1,14 +1,14 @@
 //! Evidence of one finding that lies together in time, with the effects that it has taken in.
 
 use super::lives::Downtime;
-use super::logs::{Logs, Run};
+use super::logs::{GAP_MS, Run, group_by_time};
 use super::rules::{Finding, Rule};
 use super::topology::Place;
 use crate::facts::{Outcome, Sign, Span};
 use std::collections::BTreeMap;
 
-/// Evidence that makes up this share of all entries needs no other threshold: it is what someone pasted.
-const PASTED_SHARE: u64 = 3;
+/// A failure that never lasts long enough is an incident all the same if it comes this often.
+const MIN_RETURNS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct Episode<'a> {
@@ -27,6 +27,8 @@ pub struct Episode<'a> {
     pub downtimes: Vec<&'a Downtime<'a>>,
     /// It was concluded from several entries, and so has met its threshold already.
     pub is_inferred: bool,
+    /// Its process exited right after it, or it is much of a few pasted lines.
+    pub needs_no_threshold: bool,
     pub effects: Vec<Episode<'a>>,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Episode<'a> {
             runs: Vec::new(),
             downtimes: Vec::new(),
             is_inferred: false,
+            needs_no_threshold: false,
             effects: Vec::new(),
         }
     }
@@ -72,6 +75,7 @@ impl<'a> Episode<'a> {
         self.runs.extend(other.runs);
         self.downtimes.extend(other.downtimes);
         self.is_inferred |= other.is_inferred;
+        self.needs_no_threshold |= other.needs_no_threshold;
         self.effects.extend(other.effects);
     }
 
@@ -111,18 +115,19 @@ impl<'a> Episode<'a> {
     }
 
     /// Whether it is enough for an incident.
-    pub fn is_enough(&self, logs: &Logs) -> bool {
+    pub fn is_enough(&self) -> bool {
         let rule = self.rule();
         let entries = if self.finding == Finding::Errors { self.commonest_entries() } else { self.entries() };
-        let has_failed_request = self.has_outcome(&[Outcome::Failed, Outcome::TimedOut, Outcome::TimedOutOpen]);
-        // One line of a kind that healthy processes print too shows nothing.
-        let is_pasted = entries.saturating_mul(PASTED_SHARE) >= logs.entries && (rule.min_span_ms == 0 || entries >= 3);
+        let lasts = || {
+            let periods = group_by_time(self.runs.iter().map(Run::span), GAP_MS, |span| *span);
+            periods.len() >= MIN_RETURNS || periods.iter().any(|(span, _)| span.length() >= rule.min_span_ms)
+        };
         self.is_inferred
+            || self.needs_no_threshold
             || !self.downtimes.is_empty()
-            || entries >= rule.min_entries && self.span.length() >= rule.min_span_ms
+            || entries >= rule.min_entries && lasts()
             || self.max_ms() >= rule.min_latency_ms
-            || has_failed_request
-            || is_pasted && self.finding != Finding::Requests
+            || self.has_outcome(&[Outcome::Failed, Outcome::TimedOut, Outcome::TimedOutOpen])
     }
 
     pub fn is_selected(&self) -> bool {

@@ -13,6 +13,9 @@ const ELECTION_MS: i64 = 4000;
 /// etcd's request timeout. A shorter time without a leader fails no request.
 const TIMEOUT_MS: i64 = 7000;
 
+/// A peer's connections have to end in this many different seconds before that alone counts.
+const MIN_DISCONNECTIONS: usize = 4;
+
 /// How many voting members etcd has, if the logs show it.
 pub fn size(logs: &Logs) -> Option<usize> {
     let peers = logs.tracks.iter().filter(|track| track.key.target == Some(Target::Peer)).map(|track| track.peer);
@@ -67,15 +70,24 @@ pub fn episodes<'a>(logs: &'a Logs<'a>, runs: Vec<Run<'a>>, downtimes: &'a [Down
             continue;
         }
         if matches!(run.key().sign, Sign::Refused | Sign::ToldNoLeader) {
+            // A member that has no leader stops probing, so its peer counts as dead until it has one again.
+            let is_own =
+                |own: &&Absence| own.place == run.track.observer && own.span.widened(GAP_MS, 0).overlaps(run.span());
+            let until = leaderless
+                .iter()
+                .find(is_own)
+                .filter(|_| run.key().target == Some(Target::Peer))
+                .map(|own| Span::at(own.span.to));
             absences.push(Absence {
                 place,
-                span: run.span(),
+                span: run.span().joined(until),
                 is_dead: run.key().sign == Sign::Refused,
                 runs: vec![*run],
             });
         }
         by_member.entry(place).or_default().push(*run);
     }
+    episodes.extend(leaderless.iter().filter_map(|absence| without_successor(logs, absence, &raft, size?)));
     for absence in leaderless {
         by_member
             .entry(absence.place)
@@ -111,7 +123,11 @@ fn leaderless<'a>(raft: &[Run<'a>]) -> Vec<Absence<'a>> {
         let mut open: Option<Absence> = None;
         let mut close = |absence: Absence<'a>, has_leader: bool| {
             let has_stepped_down = absence.runs.iter().any(|run| run.key().sign == Sign::SteppedDown);
-            if absence.span.length() >= ELECTION_MS || has_stepped_down && !has_leader {
+            let has_tried_again = absence
+                .runs
+                .iter()
+                .any(|run| run.key().sign == Sign::NoLeader && run.track.ending_in(absence.span).len() > 2);
+            if absence.span.length() >= ELECTION_MS || (has_stepped_down || has_tried_again) && !has_leader {
                 absences.push(absence);
             }
         };
@@ -194,7 +210,8 @@ fn of_member<'a>(logs: &Logs, place: Place<'a>, span: Span, runs: Vec<Run<'a>>) 
     };
     let episode = Episode { place, runs, ..Episode::new(finding, span) };
     // A connection that ends once is made again, or the logs end with it.
-    let is_blip = finding == Finding::MemberUnreachable && !is_unreachable && span.length() < TIMEOUT_MS;
+    let seconds = episode.runs.iter().map(|run| run.track.ending_in(run.span()).len()).max();
+    let is_blip = finding == Finding::MemberUnreachable && !is_unreachable && seconds < Some(MIN_DISCONNECTIONS);
     (!is_blip || episode.entries() * 2 >= logs.entries).then_some(episode)
 }
 
@@ -229,6 +246,32 @@ fn lost_quorums<'a>(
         }
     }
     episodes
+}
+
+/// A leader that finds no majority, and whom no other member replaces, shows that the quorum is lost. That takes so
+/// many of the others' logs that a new leader could not have been elected unseen.
+fn without_successor<'a>(logs: &Logs<'a>, absence: &Absence<'a>, raft: &[Run<'a>], size: usize) -> Option<Episode<'a>> {
+    let first_seconds = Span::at(absence.span.from).widened(GAP_MS, TIMEOUT_MS);
+    let others = logs.processes.iter().filter(|process| process.is_etcd && process.place != absence.place);
+    let witnesses = others.filter(|process| {
+        process.coverage.is_some_and(|span| span.covers(Span::at(absence.span.from).widened(0, TIMEOUT_MS)))
+    });
+
+    let has_successor = raft.iter().any(|run| {
+        let is_elected =
+            run.key().sign == Sign::NewLeader || run.key().sign == Sign::HasLeader && run.track.peer != absence.place;
+        is_elected && run.track.observer != absence.place && run.span().overlaps(first_seconds)
+    });
+    let has_stepped_down = absence.runs.iter().any(|run| run.key().sign == Sign::SteppedDown);
+    let is_lost = has_stepped_down
+        && absence.span.length() >= TIMEOUT_MS
+        && witnesses.count() >= (size - 1).div_ceil(2).max(1)
+        && !has_successor;
+    is_lost.then(|| Episode {
+        runs: absence.runs.clone(),
+        is_inferred: true,
+        ..Episode::new(Finding::QuorumLost, absence.span)
+    })
 }
 
 /// When at least `needed` different members were absent at once.

@@ -90,6 +90,7 @@ impl Default for Evidence {
 impl Evidence {
     /// An empty store that keeps about `budget` bytes at most. A budget under 512 KiB counts as that.
     pub fn new(budget: usize) -> Self {
+        facts::prepare();
         Self {
             version: VERSION,
             budget: budget.max(512 << 10),

@@ -102,7 +102,7 @@ pub struct Incident {
     pub effects: Vec<&'static str>,
     /// The line that `reason` is from, then others of the cause, then those of its effects.
     pub evidence: Vec<Excerpt>,
-    /// What a process that ended because of it last failed at.
+    /// For a webhook that made requests wait: a controller's call that failed because of it.
     #[serde(skip)]
     pub consequence: String,
 }

@@ -140,5 +140,10 @@ fn api_servers(logs: &Logs) -> usize {
         .collect();
     let nodes: BTreeSet<_> = logs.processes.iter().filter_map(|process| process.place.node()).collect();
     let members = if nodes.len() > own.len().max(1) && !own.is_empty() { 1 } else { etcd::size(logs).unwrap_or(1) };
-    own.len().max(members)
+    let has_life = |number: &usize| {
+        logs.tracks.iter().any(|track| track.process == *number && matches!(track.key.sign, Sign::Life(_)))
+    };
+    let is_unplaced =
+        |number: &usize| logs.processes[*number].is_api_server() && logs.processes[*number].node.is_empty();
+    own.len().max(members).max((0..logs.processes.len()).filter(is_unplaced).filter(has_life).count())
 }

@@ -226,10 +226,14 @@ impl<'a> Logs<'a> {
                 topology.member(&key.peer)
             }
             (_, Some(Target::Etcd)) => topology.etcd_at(&key.peer, observer),
+            // On a worker, loopback leads to a proxy for the API servers.
+            (_, Some(Target::ApiServer)) if !self.is_control_plane(observer) => {
+                topology.node_at(&key.peer, Place::Unknown)
+            }
             _ => topology.node_at(&key.peer, observer),
         };
         // Entries with no time that come before the first that has one are placed just before it.
-        let first_time = self.processes[process].coverage.or(self.coverage).map(|span| span.from - 1);
+        let first_time = self.processes[process].coverage.map(|span| span.from - 1);
         let mut cells = Vec::new();
         for cell in series.cells.values() {
             match first_time {
@@ -242,6 +246,13 @@ impl<'a> Logs<'a> {
         let mut quotes: Vec<_> = series.quotes.values().collect();
         quotes.sort_by_key(|quote| quote.time);
         Track { key, process, observer, peer, cells, quotes }
+    }
+
+    fn is_control_plane(&self, place: Place) -> bool {
+        let is_part = |process: &Process| {
+            process.is_api_server() || matches!(process.component, "kube-scheduler" | "kube-controller-manager")
+        };
+        self.processes.iter().any(|process| process.place == place && is_part(process))
     }
 
     pub fn process(&self, run: &Run) -> &Process<'a> {

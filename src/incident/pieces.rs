@@ -4,11 +4,12 @@ use super::episode::Episode;
 use super::findings::End;
 use super::lives::{Downtime, is_complaint};
 use super::logs::{GAP_MS, Logs, Run};
-use super::rules::{Effect, Finding};
+use super::rules::{AFTERMATH_MS, Effect, Finding};
 use super::topology::Place;
 use super::{etcd, traffic};
 use crate::event::Cause;
 use crate::facts::{ExitKind, Lifecycle, Outcome, Sign, Span, Target};
+use std::collections::BTreeSet;
 
 /// A client gives up on its lease's request after this long, and a running API server logs that at once.
 const LEASE_REQUEST_MS: i64 = 5000;
@@ -27,22 +28,44 @@ pub fn runs<'a>(logs: &'a Logs<'a>) -> Vec<Run<'a>> {
 }
 
 pub fn of<'a>(logs: &'a Logs<'a>, mut runs: Vec<Run<'a>>, downtimes: &'a [Downtime<'a>]) -> Vec<Episode<'a>> {
+    // A member that is stopping closes its own connections.
+    let stops = downtimes.iter().filter(|downtime| logs.processes[downtime.process].is_etcd);
+    let stops: BTreeSet<_> =
+        stops.flat_map(|downtime| &downtime.ends).map(|life| (life.process, life.span.to)).collect();
+    runs.retain(|run| {
+        let just_before = (run.track.process, run.span().to - LEASE_REQUEST_MS)..=(run.track.process, run.span().to);
+        run.key().sign != Sign::Disconnected || stops.range(just_before).next().is_none()
+    });
     let mut pieces = etcd::episodes(logs, runs.extract_if(.., |run| etcd::is_about_etcd(run)).collect(), downtimes);
     pieces.extend(traffic::unexplained(logs, runs.extract_if(.., |run| traffic::is_unexplained(run.track)).collect()));
     pieces.extend(traffic::loads(logs));
-    pieces.extend(runs.into_iter().filter_map(|run| of_run(logs, run)));
+    pieces.extend(runs.into_iter().filter_map(|run| of_run(logs, run, downtimes)));
+    // What a process logs just before it exits needs no repeating.
+    let ends = downtimes.iter().flat_map(|downtime| &downtime.ends).filter(|life| life.has_exited());
+    let exits: BTreeSet<_> = ends.map(|life| (life.process, life.span.to)).collect();
+    for piece in pieces.iter_mut().filter(|piece| {
+        !piece.rule().explains_own.is_empty() && piece.rule().is == Effect::Origin && !piece.rule().is_tolerated
+    }) {
+        let is_last = |run: &Run| {
+            exits
+                .range((run.track.process, run.span().from)..=(run.track.process, run.span().to + AFTERMATH_MS))
+                .next()
+                .is_some()
+        };
+        piece.needs_no_threshold = piece.runs.iter().any(is_last);
+    }
     let has_one_member = etcd::size(logs) == Some(1);
     pieces.extend(downtimes.iter().map(|downtime| of_downtime(logs, downtime, has_one_member)));
     pieces
 }
 
-fn of_run<'a>(logs: &Logs<'a>, run: Run<'a>) -> Option<Episode<'a>> {
+fn of_run<'a>(logs: &Logs<'a>, run: Run<'a>, downtimes: &[Downtime]) -> Option<Episode<'a>> {
     let (key, process) = (run.key(), logs.process(&run));
     // What a server logs is about its own node. What a client logs can be about any.
     let own = if process.may_be_api_server() || process.is_etcd { run.track.observer } else { Place::Unknown };
     let (finding, place) = match key.sign {
         _ if is_complaint(&run) => (Finding::ApiServerUnreachable, run.track.peer),
-        Sign::NoAnswer if is_unresponsive(logs, &run) => (Finding::ApiServerUnreachable, run.track.peer),
+        Sign::NoAnswer if is_unresponsive(logs, &run, downtimes) => (Finding::ApiServerUnreachable, run.track.peer),
         Sign::NoAnswer => (Finding::NoAnswer, run.track.peer),
         Sign::Error => (Finding::Errors, own),
         _ => {
@@ -67,11 +90,14 @@ fn of_run<'a>(logs: &Logs<'a>, run: Run<'a>) -> Option<Episode<'a>> {
         && key.outcome == Outcome::FailedOpen
         && logs.tracks.iter().any(|track| track.key.outcome == Outcome::TimedOutOpen);
     let culprit = if is_unsure { "" } else { key.subject.as_str() };
-    Some(Episode { culprit, component: process.component, ..Episode::of_run(finding, run, place) })
+    // A wait for a webhook begins before the failure that ends it is logged.
+    let onset =
+        if finding == Finding::WebhookSlow { run.span().from + run.cell.max_ms as i64 } else { run.span().from };
+    Some(Episode { culprit, onset, component: process.component, ..Episode::of_run(finding, run, place) })
 }
 
-/// Whether calls to an API server timed out while its own log, which is given, shows nothing of them.
-fn is_unresponsive(logs: &Logs, run: &Run) -> bool {
+/// Whether calls to an API server timed out while it ran, and its own log, which is given, shows nothing of them.
+fn is_unresponsive(logs: &Logs, run: &Run, downtimes: &[Downtime]) -> bool {
     let is_target = |number: usize| {
         let process = &logs.processes[number];
         process.is_api_server() && process.place == run.track.peer && number != run.track.process
@@ -81,6 +107,7 @@ fn is_unresponsive(logs: &Logs, run: &Run) -> bool {
     let first_calls = Span::at(run.span().from).widened(1000, LEASE_REQUEST_MS - 1000);
     run.track.peer != Place::Unknown
         && run.span().length() >= LEASE_REQUEST_MS - 1000
+        && !downtimes.iter().any(|downtime| is_target(downtime.process) && downtime.span.overlaps(run.span()))
         && (0..logs.processes.len()).any(|number| is_target(number) && is_covered(number))
         && logs.tracks.iter().all(|track| !is_target(track.process) || track.ending_in(first_calls).is_empty())
 }
@@ -110,6 +137,7 @@ fn of_downtime<'a>(logs: &'a Logs<'a>, downtime: &'a Downtime<'a>, has_one_membe
             (_, End::StartFailed) if is_failed_call => Finding::StartGaveUp,
             (_, End::StartFailed) => Finding::StartFailed,
             (_, End::Fatal) if is_failed_call => Finding::GaveUp,
+            (_, End::Crash) if words.is_some_and(|run| run.key().outcome == Outcome::TimedOut) => Finding::GaveUp,
             _ => Finding::Crash,
         }
     };
@@ -117,7 +145,7 @@ fn of_downtime<'a>(logs: &'a Logs<'a>, downtime: &'a Downtime<'a>, has_one_membe
     let telling = downtime.ends.iter().enumerate().filter(|(at, life)| *at == 0 || life.has_exited());
     let ranked = telling.map(|(_, life)| {
         let finding = finding_of(life.end, life.last_words);
-        ((finding.rule().is != Effect::Origin, !life.has_exited(), finding), life)
+        ((!matches!(finding.rule().is, Effect::Origin | Effect::Start), !life.has_exited(), finding), life)
     });
     let Some(((.., finding), life)) = ranked.min_by_key(|(rank, _)| *rank) else {
         unreachable!("a downtime begins with an end")

@@ -38,8 +38,11 @@ pub fn reason(run: &Run, cause: Cause) -> String {
         if is_in_pairs { quote.text.split_once("] ").map_or(&*quote.text, |(_, rest)| rest) } else { quote.words() };
     let found = decisive(cause).iter().find_map(|phrase| words.find(phrase)).filter(|_| words.len() > WHOLE);
     let clause = found.map_or(0, |at| words[..at].rfind(": ").map_or(0, |colon| colon + 2));
-    let start = clause + usize::from(words[clause..].starts_with("desc = \"")) * "desc = \"".len();
-    shorten_middle(words[start..].trim_end_matches("; reinitializing..."), MAX_REASON).into_owned()
+    let words = words[clause..].strip_prefix("desc = \"").unwrap_or(&words[clause..]);
+    let retries = ["; reinitializing...", ". Reconnecting...", ", falling back to slow path"];
+    let words = retries.iter().fold(words, |words, retry| words.trim_end_matches(retry));
+    let words = words.strip_suffix('"').filter(|_| words.matches('"').count() % 2 == 1).unwrap_or(words);
+    shorten_middle(words, MAX_REASON).into_owned()
 }
 
 pub fn excerpt(logs: &Logs, run: &Run) -> Option<Excerpt> {
@@ -61,14 +64,16 @@ fn rank(logs: &Logs, episode: &Episode, run: &Run) -> impl Ord + use<> {
         Sign::Life(Lifecycle::Exit(_) | Lifecycle::Stop) => 0,
         Sign::Signal if key.outcome == Outcome::FailedOpen => 3,
         Sign::SteppedDown if episode.finding == Finding::QuorumLost => 1,
-        Sign::Signal | Sign::NewLeader | Sign::SlowList(_) => 1,
+        Sign::NewLeader => 0,
+        Sign::Signal | Sign::SlowList(_) => 1,
+        Sign::Refused if episode.finding == Finding::QuorumLost && key.target == Some(Target::Etcd) => 3,
         Sign::Refused | Sign::Unreachable => 2,
         Sign::SteppedDown | Sign::ToldNoLeader => 3,
         Sign::Error | Sign::NoAnswer | Sign::Failed(_) | Sign::LostLeader => 4,
         Sign::Life(_) | Sign::HasLeader => 8,
         _ => 5,
     };
-    let is_other = !episode.culprit.is_empty() && key.subject != episode.culprit && key.sign == Sign::Signal;
+    let is_other = ![episode.culprit, ""].contains(&key.subject.as_str()) && key.sign == Sign::Signal;
     // The side that made a failed call says best why it failed. An audit event says least.
     let is_callee = episode.finding == Finding::Certificate && logs.process(run).is_etcd;
     let is_audit =
@@ -132,8 +137,11 @@ pub fn runs<'a>(logs: &Logs, root: &Episode<'a>, stray_errors: &[Episode<'a>]) -
     runs
 }
 
-/// What the API server's clients saw of it: the first call that failed, of a process that then ended if there is one.
+/// What waiting for a webhook did: the first call that failed, of a process that then ended if there is one.
 pub fn consequence(root: &Episode) -> String {
+    if !matches!(root.finding, Finding::WebhookFailing | Finding::WebhookSlow) {
+        return String::new();
+    }
     let calls =
         root.effects.iter().flat_map(|effect| &effect.runs).filter(|run| run.key().target == Some(Target::ApiServer));
     let has_ended = |run: &Run| {

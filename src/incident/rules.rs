@@ -16,11 +16,11 @@ pub enum Finding {
     DiskFull,
     Exhausted,
     BadConfig,
-    StartFailed,
     EtcdData,
     Certificate,
     Encryption,
     AuthProvider,
+    StartFailed,
     Crash,
     ClockSkew,
     EtcdDisk,
@@ -72,6 +72,8 @@ pub enum Finding {
 pub enum Effect {
     /// Nothing else causes it.
     Origin,
+    /// A start that fails for a reason that no rule knows better.
+    Start,
     Panic,
     Quorum,
     MemberEnd,
@@ -81,6 +83,8 @@ pub enum Effect {
     ApiServer,
     Load,
     Extension,
+    /// The wait for a webhook.
+    Wait,
     Exit,
     Stop,
     Lease,
@@ -90,7 +94,7 @@ pub enum Effect {
 impl Effect {
     /// Whether only something on the same node can cause it.
     pub fn is_local(self) -> bool {
-        matches!(self, Panic | MemberEnd | Member | ApiServer | Exit | Stop)
+        matches!(self, Start | Panic | MemberEnd | Member | ApiServer | Exit | Stop)
     }
 }
 
@@ -169,7 +173,7 @@ const STATE: Rule = Rule {
     ..FAULT
 };
 /// What the machine has run out of makes a process fail in any way.
-const MACHINE: Rule = Rule { explains_own: &[Panic, MemberEnd, Exit, Stop, Lease, Noise], ..FAULT };
+const MACHINE: Rule = Rule { explains_own: &[Start, Panic, MemberEnd, Exit, Stop, Lease, Noise], ..FAULT };
 
 macro_rules! rules {
     ($($finding:ident => $base:ident { $($field:ident: $value:expr),* })*) => {
@@ -190,11 +194,15 @@ rules! {
     DiskFull => MACHINE { cause: Cause::DiskFull }
     Exhausted => MACHINE { cause: Cause::Exhausted }
     BadConfig => END { cause: Cause::BadConfig, explains_own: OF_OWN }
-    StartFailed => END { cause: Cause::StartFailed, explains_own: OF_OWN }
     EtcdData => MACHINE { cause: Cause::EtcdData, explains: &[Lease, Noise] }
-    Certificate => FAULT { cause: Cause::Certificate, min_entries: 3, explains_own: &[Storage, ApiServer, Exit, Stop, Lease, Noise] }
-    Encryption => FAULT { cause: Cause::Encryption, explains: &[Noise], explains_own: &[Storage, Exit, Lease], min_entries: 2 }
+    Certificate => FAULT {
+        cause: Cause::Certificate,
+        min_entries: 3,
+        explains_own: &[Start, Storage, ApiServer, Exit, Stop, Lease, Noise]
+    }
+    Encryption => FAULT { cause: Cause::Encryption, explains: &[Noise], explains_own: &[Start, Storage, Exit, Lease], min_entries: 2 }
     AuthProvider => STATE { cause: Cause::AuthProvider, explains_own: &[Exit], min_entries: 2, group_by: GroupBy::Time }
+    StartFailed => END { cause: Cause::StartFailed, is: Start, explains_own: OF_OWN }
     Crash => END { cause: Cause::Crash, is: Panic }
     ClockSkew => STATE { cause: Cause::ClockSkew, explains: &[], min_entries: 1, group_by: GroupBy::Time, is_normal_at_start: false }
 
@@ -209,7 +217,15 @@ rules! {
         impact: Impact::Outage
     }
     MemberDown => EVENT { cause: Cause::EtcdNetwork, is: MemberEnd, group_by: GroupBy::Place, pause_ms: 120_000 }
-    MemberUnreachable => EVENT { cause: Cause::EtcdNetwork, is: Member, explains: OF_ETCD, group_by: GroupBy::Place, pause_ms: 120_000 }
+    MemberUnreachable => EVENT {
+        cause: Cause::EtcdNetwork,
+        is: Member,
+        explains: OF_ETCD,
+        // A follower's first word of a peer that is gone comes from its prober.
+        lead_ms: 20_000,
+        group_by: GroupBy::Place,
+        pause_ms: 120_000
+    }
     NoLeader => EVENT { cause: Cause::EtcdNetwork, is: Leadership, explains: OF_ETCD, group_by: GroupBy::Place }
     EtcdUnreachable => EVENT { cause: Cause::EtcdUnavailable, is: Storage, explains: OF_ETCD, min_entries: 2, pause_ms: 120_000 }
     Election => EVENT {
@@ -229,7 +245,7 @@ rules! {
     }
     ClientLoad => EVENT { cause: Cause::ClientLoad, is: Load, explains: OF_STORAGE, lead_ms: 2000, group_by: GroupBy::Culprit, pause_ms: 120_000 }
     WebhookFailing => STATE { cause: Cause::WebhookFailing, explains_own: &[Lease], impact: Impact::None }
-    WebhookSlow => STATE { cause: Cause::WebhookSlow, min_entries: 2, min_latency_ms: 5000 }
+    WebhookSlow => STATE { cause: Cause::WebhookSlow, is: Wait, min_entries: 2, min_latency_ms: 5000 }
     ConversionWebhook => STATE { cause: Cause::ConversionWebhook, min_entries: 2 }
     AggregatedApi => STATE { cause: Cause::AggregatedApi, is: Extension, min_entries: 2 }
     EtcdSlow => EVENT { cause: Cause::EtcdSlow, is: Storage, explains: OF_STORAGE, min_entries: 5, min_latency_ms: 3000 }

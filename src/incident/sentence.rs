@@ -6,7 +6,7 @@ use super::harm::Harm;
 use super::lives::Downtime;
 use super::locate::{first_leader, has_stayed_down, keeps_restarting};
 use super::logs::{Logs, Run};
-use super::rules::Finding;
+use super::rules::{Finding, GroupBy};
 use super::topology::Place;
 use crate::facts::{Outcome, Sign, Target};
 use std::collections::{BTreeMap, BTreeSet};
@@ -78,7 +78,7 @@ pub fn headline(logs: &Logs, episode: &Episode, nodes: &[&str], culprit: &str) -
     match episode.finding {
         Finding::DiskFull => format!("A disk{on} was full{named}"),
         Finding::Exhausted if has_end(episode, End::Killed) => format!("{who}{on} was killed for lack of memory"),
-        Finding::Exhausted => format!("{who}{on} ran out of files, memory or threads, or came close"),
+        Finding::Exhausted => format!("{who}{on} {}", shortage(episode)),
         Finding::BadConfig if has_exited => format!("{who}{on} could not start: it refused its configuration{named}"),
         Finding::BadConfig => format!("{who}{on} refused its configuration{named}"),
         Finding::StartFailed | Finding::StartGaveUp => format!("{who}{on} could not start"),
@@ -101,6 +101,7 @@ pub fn headline(logs: &Logs, episode: &Episode, nodes: &[&str], culprit: &str) -
         Finding::QuorumLost if !logs.has_etcd() => format!("etcd{on} could not be reached, or had no leader"),
         Finding::QuorumLost if nodes.len() > 1 => format!("etcd lost its quorum: the members{on} were down"),
         Finding::QuorumLost => "etcd lost its quorum".into(),
+        Finding::MemberDown if nodes.is_empty() => "An etcd member was down, and had logged no reason".into(),
         Finding::MemberDown => format!("The etcd member{on} was down, and had logged no reason"),
         Finding::MemberUnreachable | Finding::NoLeader => member(episode, &on),
         Finding::EtcdUnreachable if has_exited => format!("etcd{on} was down, and had logged no reason"),
@@ -174,6 +175,18 @@ fn has_end(episode: &Episode, end: End) -> bool {
     episode.downtimes.iter().flat_map(|downtime| &downtime.ends).any(|life| life.end == end)
 }
 
+fn shortage(episode: &Episode) -> &'static str {
+    let says = |phrase: &str| episode.runs.iter().filter_map(Run::quote).any(|quote| quote.words().contains(phrase));
+    match () {
+        () if says("inotify") => "ran out of inotify watches or instances",
+        () if says("too many open files") => "ran out of file descriptors",
+        () if says("file descriptors") => "was running out of file descriptors",
+        () if says("thread") || says("fork") => "ran out of threads or processes",
+        () if says("memory") || says("OOM") => "met a lack of memory",
+        () => "reached a limit of the system",
+    }
+}
+
 fn certificate(logs: &Logs, episode: &Episode, on: &str) -> String {
     let has = |target| episode.runs.iter().any(|run| run.key().target == Some(target));
     let has_expired = episode.runs.iter().filter_map(Run::quote).any(|quote| quote.words().contains("expired"));
@@ -223,13 +236,15 @@ fn election(episode: &Episode, nodes: &[&str]) -> String {
     }
 }
 
-/// Each program with the nodes of these downtimes, such as `etcd on cp-1 and cp-2`.
-fn processes<'a>(logs: &Logs, downtimes: impl Iterator<Item = &'a Downtime<'a>>) -> Vec<String> {
+/// The programs with the nodes of these downtimes, such as `etcd on cp-1 and cp-2`.
+fn processes<'a>(logs: &Logs, downtimes: impl Iterator<Item = &'a Downtime<'a>>) -> String {
     let mut nodes = BTreeMap::<&str, BTreeSet<&str>>::new();
     for process in downtimes.map(|downtime| &logs.processes[downtime.process]) {
         nodes.entry(or(process.component, "A process")).or_default().extend(process.place.node());
     }
-    nodes.into_iter().map(|(component, nodes)| format!("{component}{}", on(&Vec::from_iter(nodes)))).collect()
+    let mut programs = BTreeMap::<Vec<&str>, Vec<&str>>::new();
+    nodes.into_iter().for_each(|(component, nodes)| programs.entry(Vec::from_iter(nodes)).or_default().push(component));
+    programs.iter().map(|(nodes, components)| list(components) + &on(nodes)).collect::<Vec<_>>().join(", and ")
 }
 
 fn restart(logs: &Logs, episode: &Episode) -> String {
@@ -244,9 +259,8 @@ fn restart(logs: &Logs, episode: &Episode) -> String {
         };
         groups.entry((!was_asked, fate)).or_default().push(*downtime);
     }
-    let sentence = |((_, fate), own): ((bool, &str), Vec<&Downtime>)| {
-        format!("{} {fate}", list(&processes(logs, own.into_iter()).iter().map(String::as_str).collect::<Vec<_>>()))
-    };
+    let sentence =
+        |((_, fate), own): ((bool, &str), Vec<&Downtime>)| format!("{} {fate}", processes(logs, own.into_iter()));
     let mut sentences: Vec<_> = groups.into_iter().map(sentence).collect();
     sentences.extend(keeps_restarting(episode).then(|| "This kept happening".into()));
     sentences.join(". ")
@@ -270,10 +284,7 @@ fn fates<'a>(logs: &Logs, downtimes: impl Iterator<Item = &'a Downtime<'a>>) -> 
         groups.entry((fate, after)).or_default().push(downtime);
     }
     let sentence = |((fate, after), own): ((&str, &str), Vec<&Downtime>)| {
-        format!(
-            " {} {fate}{after}.",
-            list(&processes(logs, own.into_iter()).iter().map(String::as_str).collect::<Vec<_>>())
-        )
+        format!(" {} {fate}{after}.", processes(logs, own.into_iter()))
     };
     groups.into_iter().map(sentence).collect()
 }
@@ -283,9 +294,8 @@ pub fn aftermath(logs: &Logs, root: &Episode, harm: Harm) -> String {
     let mut text = String::new();
     let exits = root.downtimes.iter().flat_map(|own| &own.ends).filter(|life| life.has_exited());
     let exits: u64 = exits.map(|life| life.last_words.map_or(1, |run| run.cell.count)).sum();
-    let says_end = root.rule().group_by == super::rules::GroupBy::Component
-        || root.finding == Finding::LeaseLost
-        || has_end(root, End::Killed);
+    let says_end =
+        root.rule().group_by == GroupBy::Component || root.finding == Finding::LeaseLost || has_end(root, End::Killed);
     match exits {
         0 => {}
         1 if says_end => {}

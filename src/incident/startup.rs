@@ -1,5 +1,6 @@
 //! Tells the failures that a process shows while it comes up from those that matter.
 
+use super::findings::End;
 use super::lives::{Life, RETRY_MS, START_MS, is_about, is_complaint};
 use super::logs::{GAP_MS, Logs, Run};
 use super::rules::Finding;
@@ -44,8 +45,10 @@ impl<'a> Starts<'a> {
         let (process, observer) = (&self.logs.processes[life.process], self.logs.process(run));
         let from = if life.start.is_some() { life.span.from - 1000 } else { life.span.from - START_MS };
         let is_over_within = |ms| life.ready.is_some_and(|to| Span { from, to: to + ms }.covers(run.span()));
-        // Where the logs end with the run, it may have gone on.
-        let has_ended = self.logs.coverage.is_some_and(|span| span.to > run.span().to + GAP_MS);
+        // Where the life or the logs end with the run, it may have gone on.
+        let known_until =
+            if life.end == End::Running { self.logs.coverage.map(|span| span.to) } else { Some(life.span.to) };
+        let has_ended = known_until > Some(run.span().to + GAP_MS);
         let is_warming_up =
             has_ended && Span { from, to: life.ready.unwrap_or(life.span.from) + WARM_MS }.covers(run.span());
         let is_both_api = process.is_api_server() && observer.is_api_server() && !process.place.differs(observer.place);
@@ -62,6 +65,6 @@ impl<'a> Starts<'a> {
                 && life.ready.is_some_and(|ready| run.span().to <= ready + GAP_MS);
         }
         let is_refusal = matches!(run.key().cause, Some(Cause::Forbidden | Cause::Credentials | Cause::Throttled));
-        process.is_api_server() && is_refusal && is_over_within(SETTLED_MS)
+        process.is_api_server() && is_refusal && is_over_within(2 * SETTLED_MS)
     }
 }

@@ -76,3 +76,16 @@ fn the_page_stays_under_5_mb_when_all_its_text_has_to_be_escaped() {
     let (memory, page) = report("--html", 20_000, piece);
     assert!(memory < 128 && (1_000_000..5_000_000).contains(&page.len()), "{memory} MB, {} bytes", page.len());
 }
+
+#[test]
+fn an_overload_is_found_after_more_slow_requests_than_the_tables_keep() {
+    let list = |n: usize| match n as u64 {
+        n @ ..260_000 => audit(1000 + n * 200, 600, "get", "backup", 200, json!({})),
+        n => audit(60_000_000 + (n - 260_000) * 200, 4000, "list", "greedy", 200, json!({})),
+    };
+    let (memory, text) = report("--json", 260_060, list);
+    let report: Value = serde_json::from_str(&text).unwrap();
+    assert!(memory < 128, "{memory} MB");
+    assert_eq!((&report["slow_requests"], &report["left_out"]["slow_requests"]), (&json!(260_060), &json!(60_060)));
+    assert_eq!((&report["incidents"][0]["culprit"], &report["stalls"][0]["requests"]), (&json!("greedy"), &json!(60)));
+}

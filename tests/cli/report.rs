@@ -200,3 +200,41 @@ fn a_restart_is_when_the_next_run_began_and_a_replica_is_none() {
     assert_eq!(restarts(&runs, &["--since", "05:01"]), json!([]));
     assert_eq!(restarts(&[("a-apiserver.log", run(0, 9000)), ("b-apiserver.log", run(20, 9000))], &[]), json!([]));
 }
+
+#[test]
+fn the_report_says_what_it_covers() {
+    let words = ["alpha", "beta", "gamma"];
+    let text: String = words.map(|word| entry(0, 'E', "a.go:1", &format!("{word} not found"))).concat();
+    assert!(stdout(on_file(&["report", "--top", "2"], &text)).contains("Top patterns: 2 of 3 rows"));
+    let filtered = stdout(on_file(&["report", "--where", "message~alpha"], &text));
+    assert!(
+        filtered.starts_with("No incidents in what the filters select.") && filtered.contains("message~alpha"),
+        "{filtered}"
+    );
+    let packed = gzip(text.repeat(50).as_bytes());
+    let files = folder(&[("a.log", text.as_bytes()), ("b.log.gz", &packed[..packed.len() - 9])]);
+    let done = on_path(&["report"], &files);
+    let screen = String::from_utf8(done.stdout).unwrap();
+    assert!(
+        done.status.code() == Some(1)
+            && screen.starts_with("Not all of the input was read.")
+            && screen.contains("b.log.gz"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn percentiles_of_many_requests_are_within_half_a_percent() {
+    let request = |n: u64| {
+        entry(
+            n,
+            'I',
+            "httplog.go:132",
+            &format!(r#""HTTP" verb="GET" URI="/api/v1/nodes/n" latency="{}µs" resp=200"#, n * 100),
+        )
+    };
+    let row = report((1..=2000).map(request).collect::<String>())["latency"][0].take();
+    for (key, want) in [("p50_ms", 100.0), ("p90_ms", 180.0), ("p99_ms", 198.0), ("max_ms", 200.0)] {
+        assert!((row[key].as_f64().unwrap() / want - 1.0).abs() < 0.005, "{row}");
+    }
+}

@@ -96,6 +96,44 @@ fn two_dead_members_are_a_lost_quorum_also_to_the_one_that_is_left() {
 }
 
 #[test]
+fn a_leader_with_no_majority_and_no_successor_shows_a_lost_quorum() {
+    let frozen = |node| (node, ETCD, String::new());
+    only(report(&[frozen(1), (2, ETCD, alone(2, |_| String::new())), frozen(3)]), "etcd_unavailable");
+}
+
+#[test]
+fn a_rolling_restart_of_the_members_is_planned_work() {
+    let log = |node: usize| {
+        let closed = |other: usize| {
+            let rest = format!(
+                r#","remote-peer-id":"{}","error":"EOF""#,
+                IDS[if other == node { node % 3 + 1 } else { other }]
+            );
+            etcd(
+                T + 5000 * other as u64 + 200,
+                "warn",
+                "rafthttp/stream.go:421",
+                "lost TCP streaming connection with remote peer",
+                &rest,
+            )
+        };
+        let at = T + 5000 * node as u64;
+        let stop = etcd(at, "info", "osutil/interrupt_unix.go:64", "received signal; shutting down", "");
+        (node, ETCD, stop + &[1, 2, 3].map(closed).concat() + &etcd_start(at + 1500, node))
+    };
+    assert_eq!(only(report(&[1, 2, 3].map(log)), "restart @cp-1 @cp-2 @cp-3")["impact"], "none");
+}
+
+#[test]
+fn a_user_who_meets_a_limit_is_no_effect_of_a_slow_disk() {
+    let rejected = every(T + 1000, 100, 50, |ms| audit(ms, 1, "list", "poller", 429, json!({})));
+    assert_eq!(
+        incidents(&[(2, ETCD, every(T, 2000, 4, slow_sync)), (1, AUDIT, rejected)]),
+        ["etcd_disk cp-2 @cp-2", "throttled poller"]
+    );
+}
+
+#[test]
 fn one_dead_member_is_down_and_the_election_follows_from_that() {
     let peer = takes_over(T + 1000, 1, 2) + &every(T, 4000, 4, |ms| misses(ms, 2, REFUSED));
     let incident = only(report(&[(1, ETCD, peer), (2, ETCD, etcd_start(T + 15_000, 2))]), "etcd_network @cp-2");

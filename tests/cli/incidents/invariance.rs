@@ -41,11 +41,8 @@ fn the_readme_shows_what_the_example_gives() {
 #[test]
 fn the_single_node_example_has_its_three_faults() {
     let report = document(on_path(&["report", "--json"], "examples/node"));
-    let want = [
-        "etcd_disk cp-2 @cp-1 @cp-2 @cp-3",
-        "client_load system:serviceaccount:mesh:sync",
-        "etcd_unavailable @cp-1 @cp-2",
-    ];
+    let want =
+        ["etcd_disk cp-2 @cp-1 @cp-2 @cp-3", "client_load system:serviceaccount:mesh:sync", "etcd_unavailable @cp-2"];
     assert_eq!(causes(&report["incidents"]), want);
 }
 

@@ -2,6 +2,7 @@
 
 mod chronic;
 mod etcd;
+mod facts;
 mod invariance;
 mod logs;
 mod processes;

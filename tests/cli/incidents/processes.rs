@@ -58,6 +58,27 @@ fn a_start_that_times_out_has_the_cause_of_what_it_failed_to_reach() {
 }
 
 #[test]
+fn what_a_process_logged_just_before_it_gave_up_is_the_cause() {
+    let expired =
+        "part of the existing bootstrap client certificate in /etc/kubernetes/kubelet.conf is expired: 2026-05-01";
+    let missing = r#""command failed" err="failed to run Kubelet: unable to load bootstrap kubeconfig: stat /b.conf: no such file or directory""#;
+    only(
+        report(&[(
+            1,
+            "kubelet",
+            entry(T, 'E', "bootstrap.go:265", expired) + &entry(T + 1, 'E', "run.go:72", missing),
+        )]),
+        "certificate @cp-1",
+    );
+    let dial = |ms| no_etcd(ms, "transport: Error while dialing: dial tcp 127.0.0.1:2379: connect: connection refused");
+    let start = entry(T, 'I', "server.go:150", "Version: v1.18.8") + &every(T, 1000, 3, dial);
+    only(
+        pasted(start + "panic: context deadline exceeded\n\ngoroutine 1 [running]:\nmain.main()\n"),
+        "etcd_unavailable",
+    );
+}
+
+#[test]
 fn a_stop_is_an_alarm_if_it_keeps_happening_or_lasts() {
     let again = every(T, 60_000, 5, |ms| api_stop(ms) + &api_start(ms + 5000));
     assert_eq!(only(report(&[(1, API_SERVER, again)]), "restart @cp-1")["impact"], "outage");

@@ -49,6 +49,27 @@ fn the_failures_of_a_start_are_no_incident() {
 }
 
 #[test]
+fn a_failure_that_lasts_as_long_as_its_process_is_no_noise_of_its_start() {
+    let oidc = |ms| entry(ms, 'E', "oidc.go:419", "oidc authenticator: initializing plugin: 404 Not Found");
+    let log = api_stop(T)
+        + &api_start(T + 2000)
+        + &every(T + 3000, 10_000, 4, oidc)
+        + &api_stop(T + 35_000)
+        + &api_start(T + 37_000);
+    assert_eq!(incidents(&[(1, API_SERVER, log)]), ["restart @cp-1", "auth_provider @cp-1"]);
+}
+
+#[test]
+fn a_webhook_that_times_out_is_one_incident_with_the_wait_for_it() {
+    let waited = json!({"apiserver.latency.k8s.io/validating-webhook": "10s"});
+    let logs = [
+        (1, API_SERVER, failing(T, "gate.example.com", "closed", "context deadline exceeded")),
+        (1, AUDIT, audit(T, 10_001, "create", "ada", 200, waited)),
+    ];
+    assert_eq!(incidents(&logs), ["webhook_failing gate.example.com"]);
+}
+
+#[test]
 fn a_webhook_that_fails_while_a_server_restarts_is_an_incident_of_its_own() {
     let logs = [
         (1, API_SERVER, api_stop(T) + &api_start(T + 10_000)),
