@@ -68,7 +68,7 @@ fn what_a_process_logged_just_before_it_gave_up_is_the_cause() {
             "kubelet",
             entry(T, 'E', "bootstrap.go:265", expired) + &entry(T + 1, 'E', "run.go:72", missing),
         )]),
-        "certificate @cp-1",
+        "certificate",
     );
     let dial = |ms| no_etcd(ms, "transport: Error while dialing: dial tcp 127.0.0.1:2379: connect: connection refused");
     let start = entry(T, 'I', "server.go:150", "Version: v1.18.8") + &every(T, 1000, 3, dial);
