@@ -19,8 +19,9 @@ pipeline:
   filters:
     # klog_slow_request_latency_ms. Only request traces count, so no request counts twice.
     # The next filters work on a copy of each, and the last one discards it.
+    # A match_regex has to match at least one character, hence the dot.
     - name: rewrite_tag
-      match_regex: ^(?!slow_request$)
+      match_regex: ^(?!slow_request$).
       rule: $klog['trace']['kind'] ^request$ slow_request true
     - name: nest
       match: slow_request
@@ -90,4 +91,4 @@ pipeline:
 
     # The logs themselves go nowhere. Without a route they would stay in the buffer.
     - name: "null"
-      match_regex: ^(?!metrics\.)
+      match_regex: ^(?!metrics\.).

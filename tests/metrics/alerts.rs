@@ -59,10 +59,10 @@ fn only_the_present_fault_fires(host: &FluentBit) {
     assert_firing(&page, &["KlogEtcdOutOfSpace"]);
 }
 
+/// Each filter publishes every incident of its node, so one of them is enough.
 fn open_incidents(page: &str) -> Vec<&str> {
-    page.lines()
-        .filter_map(|line| line.strip_prefix(PREFIX)?.strip_prefix("incident_open")?.strip_suffix(" 1"))
-        .collect()
+    let start = format!("{PREFIX}incident_open{{name=\"klog_containers\"");
+    page.lines().filter_map(|line| line.strip_prefix(&start)?.strip_suffix(" 1")).collect()
 }
 
 /// Writes an excerpt's logs with their times moved, so that the last of them is `age` ago.

@@ -15,8 +15,13 @@ fn run(arguments: &[&str]) -> String {
     output(Command::new(env!("CARGO_BIN_EXE_klog-filter")).args(arguments).arg("--json"))
 }
 
+/// Loki takes a while to find that the 30 days before the logs are empty, so there is always a `--since`.
 fn of_store(store: &dyn Store, arguments: &[&str]) -> String {
-    run(&[arguments, &[&format!("--{}", store.name()), &format!("http://127.0.0.1:{}", store.port())]].concat())
+    let source = [format!("--{}", store.name()), format!("http://127.0.0.1:{}", store.port())];
+    let day = yesterday().to_string();
+    let since = ["--since", &day];
+    let since = if arguments.contains(&"--since") { &[][..] } else { &since };
+    run(&[arguments, since, &[&source[0], &source[1]]].concat())
 }
 
 /// The output from the store, and from the files.
