@@ -15,7 +15,7 @@ KUBERNETES := kubernetes-server=1.34.3 kubernetes-client=1.34.3
 # Tests and benchmarks load the plugin that would be shipped.
 export KLOG_PLUGIN := $(abspath $(PLUGIN))
 
-.PHONY: build demo test test-sinks test-deploy opensearch lint bench bench-vector fuzz header install dist clean
+.PHONY: build demo test test-sinks test-deploy opensearch lint bench bench-store bench-vector fuzz header install dist clean
 
 # The plugin is replaced and never overwritten, because a running Fluent Bit may have it mapped.
 build:
@@ -41,6 +41,7 @@ test: build
 test-sinks: build
 	tests/install-server.sh opensearch=3.5.0 "$$OPENSEARCH_PREFIX"
 	$(CARGO) test --locked --features fault-injection,vrl --test sinks
+	$(CARGO) test --locked --features fault-injection,vrl --test store -- --ignored
 
 test-deploy: dist
 	KUBERNETES_PREFIX="$$(tests/install-server.sh '$(KUBERNETES)' "$$KUBERNETES_PREFIX")" && export KUBERNETES_PREFIX && \
@@ -65,13 +66,17 @@ bench: build
 	$(CARGO) bench --locked --bench engine --bench scaling
 	$(CARGO) bench --locked --bench report --bench pipelines -- $(LOG)
 
+bench-store: build
+	tests/install-server.sh opensearch=3.5.0 "$$OPENSEARCH_PREFIX"
+	$(CARGO) bench --locked --bench store
+
 # Needs VECTOR to name a Vector.
 bench-vector: build
 	$(CARGO) bench --locked --bench vector -- $(LOG)
 
 # Needs cargo-fuzz and a nightly toolchain.
 fuzz:
-	for target in msgpack envelopes parsers formats; do \
+	for target in msgpack envelopes parsers formats secrets; do \
 		mkdir -p fuzz/corpus/$$target && \
 		$(CARGO) +nightly fuzz run $$target fuzz/corpus/$$target $(addprefix tests/fixtures/,shapes reports versions etcd audit) -- \
 			-max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=5 -dict=fuzz/klog.dict || exit 1; \
@@ -89,7 +94,7 @@ install:
 	install -d "$(DESTDIR)$(PREFIX)/lib/lua/5.4"
 	ln -sf ../../flb-filter_klog.so "$(DESTDIR)$(PREFIX)/lib/lua/5.4/$(LUA_MODULE)"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/klog_filter.h
-	find README.md docs examples/node plugin-conf -type f -exec install -D -m 644 {} "$(DESTDIR)$(PREFIX)/share/klog-filter/{}" \;
+	find README.md CHANGELOG.md docs examples/cluster examples/node plugin-conf -type f -exec install -D -m 644 {} "$(DESTDIR)$(PREFIX)/share/klog-filter/{}" \;
 
 dist: build
 	rm -rf $(TARGET)/dist $(TARGET)/stage

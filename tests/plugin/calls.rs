@@ -1,6 +1,7 @@
 //! The cases that run in every host.
 
 use crate::hosts::Host;
+use crate::secrets;
 use crate::support::fluent_bit::{FluentBit, in_each, test_plugin, trial};
 use crate::support::process::on_path;
 use crate::support::*;
@@ -16,6 +17,7 @@ const CASES: &[(&str, Case)] = &[
     ("flushes_at_shutdown", flushes_at_shutdown),
     ("delivers_what_a_limit_pushed_out", delivers_what_a_limit_pushed_out),
     ("survives_odd_input_on_a_small_stack", survives_odd_input_on_a_small_stack),
+    ("removes_secrets_and_finds_incidents_on_a_small_stack", removes_secrets_and_finds_incidents_on_a_small_stack),
     ("refuses_bad_options", refuses_bad_options),
     ("catches_panics", catches_panics),
 ];
@@ -99,6 +101,17 @@ fn survives_odd_input_on_a_small_stack(host: &Host) {
     let lines = [klog('E', "%s%n µx sealed"), klog('E', &format!("\"m\" a={}", "{[(\"".repeat(10_000))), deep_json];
     session.call(&"t".repeat(60_000), &chunk(lines.iter().map(String::as_str).chain(nested.lines())));
     all_have(&session.stop(), json!([{"error_class": "sealed"}, {"truncated": true}, null, {"latency_ms": 600.5}]));
+}
+
+fn removes_secrets_and_finds_incidents_on_a_small_stack(host: &Host) {
+    let mut session = host.start("envelope=auto incidents=node node=cp-1 collapse_after=1 collapse_routine=on");
+    for (index, case) in secrets::planted().iter().enumerate() {
+        session.call(&format!("case{index}"), &chunk(&case.lines));
+    }
+    session.call("kube", &chunk(read("tests/fixtures/incidents/etcd_unavailable.log").lines()));
+    let records = session.stop();
+    assert_eq!(secrets::leak(json!(records).to_string().as_bytes()), None);
+    assert!(records.iter().any(|record| field(record, "kind") == "incident"));
 }
 
 fn refuses_bad_options(host: &Host) {

@@ -14,6 +14,9 @@ mod no_loss;
 mod pipeline;
 mod rig;
 mod saved;
+#[path = "../secrets/cases.rs"]
+#[allow(dead_code, reason = "the plugin's tests use a part")]
+mod secrets;
 mod side_by_side;
 mod stand_in;
 mod state;
