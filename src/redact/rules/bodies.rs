@@ -13,7 +13,7 @@ use crate::text::run;
 
 /// Whether the audit event around `at` is about a harmless resource. `None` if there is no such event.
 pub fn is_in_harmless_event(at: usize, scope: &mut Scope) -> Option<bool> {
-    scope.line.object_ref(scope.whole, at).map(|reference| is_harmless_reference(&scope.whole[reference..]))
+    scope.line.object_ref(scope.whole, at).map(|reference| is_harmless_reference(scope.whole, reference))
 }
 
 /// An audit event's request or response, or the copy of an object that `kubectl apply` keeps in an annotation.

@@ -1,6 +1,6 @@
 //! The kinds of objects that are known to hold no secret. Every other kind may, and so may any custom resource.
 
-use crate::redact::bytes::{head, is_one_of, member};
+use crate::redact::bytes::{find_all, head, is_one_of, member, tail};
 use crate::text::run;
 
 /// Each API group, and its kinds that hold no secret.
@@ -73,9 +73,16 @@ pub fn is_harmless_object(text: &[u8]) -> Option<bool> {
     Some(kinds(group).any(|known| known.as_bytes() == kind))
 }
 
-/// Whether the `objectRef` that starts `text` is to a harmless resource.
-pub fn is_harmless_reference(text: &[u8]) -> bool {
-    let members = first_members(text);
+/// The API group in the last `requestURI` of `text`. It is empty for the core group.
+fn group_in_url(text: &[u8]) -> &[u8] {
+    let url = find_all(text, "\"requestURI").last().and_then(|at| member(&text[at..], "requestURI"));
+    let path = url.and_then(|url| url.strip_prefix(b"/apis/")).unwrap_or_default();
+    &path[..run(path, |byte| byte != b'/')]
+}
+
+/// Whether the `objectRef` at `text[at]` is to a harmless resource.
+pub fn is_harmless_reference(text: &[u8], at: usize) -> bool {
+    let members = first_members(&text[at..]);
     match member(members, "subresource").unwrap_or_default() {
         b"scale" | b"binding" | b"eviction" => return true,
         subresource if !is_one_of(subresource, &["", "status", "finalize", "approval"]) => return false,
@@ -86,5 +93,5 @@ pub fn is_harmless_reference(text: &[u8]) -> bool {
         let stem = kind.strip_suffix('y').map_or_else(|| kind.to_owned(), |stem| format!("{stem}i"));
         ["", "s", "es"].iter().any(|ending| resource.eq_ignore_ascii_case(format!("{stem}{ending}").as_bytes()))
     };
-    kinds(member(members, "apiGroup").unwrap_or_default()).any(is_plural)
+    kinds(member(members, "apiGroup").unwrap_or_else(|| group_in_url(tail(&text[..at], 4096)))).any(is_plural)
 }
