@@ -10,8 +10,10 @@ use bumpalo::Bump;
 /// A position in JSON text.
 #[derive(Clone)]
 pub struct Cursor<'a> {
-    text: &'a str,
-    at: usize,
+    /// What has not been read yet.
+    rest: &'a str,
+    /// The length of the whole text.
+    length: usize,
     arena: &'a Bump,
 }
 
@@ -51,64 +53,72 @@ pub fn reference<'a>(value: &'a str, arena: &'a Bump) -> Option<&'a str> {
 impl<'a> Cursor<'a> {
     /// Strings with escapes are decoded into `arena`.
     pub fn new(text: &'a str, arena: &'a Bump) -> Self {
-        Self { text, at: 0, arena }
+        Self { rest: text, length: text.len(), arena }
     }
 
     /// The offset of what comes next.
     pub fn position(&mut self) -> usize {
         self.peek();
-        self.at
+        self.length - self.rest.len()
     }
 
     /// The first byte of what comes next.
     #[inline(always)]
     pub fn peek(&mut self) -> Option<u8> {
-        self.text.as_bytes().get(self.at).copied().filter(|byte| *byte > b' ').or_else(|| self.peek_past_space())
+        self.rest.as_bytes().first().copied().filter(|byte| *byte > b' ').or_else(|| self.peek_past_space())
     }
 
     /// Logs have no white space between their tokens.
     #[cold]
     fn peek_past_space(&mut self) -> Option<u8> {
-        loop {
-            match *self.text.as_bytes().get(self.at)? {
-                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
-                byte => return Some(byte),
-            }
-        }
+        self.rest = self.rest.trim_start_matches([' ', '\t', '\n', '\r']);
+        self.rest.bytes().next()
     }
 
+    /// Reads `mark`, if that is what comes next.
     #[inline(always)]
-    fn take(&mut self, byte: u8) -> bool {
-        let is_there = self.peek() == Some(byte);
-        self.at += usize::from(is_there);
-        is_there
+    fn take(&mut self, mark: char) -> bool {
+        if let Some(rest) = self.rest.strip_prefix(mark) {
+            self.rest = rest;
+            return true;
+        }
+        self.rest.bytes().next().is_some_and(|byte| byte <= b' ') && self.take_past_space(mark)
+    }
+
+    #[cold]
+    fn take_past_space(&mut self, mark: char) -> bool {
+        self.peek_past_space();
+        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
     }
 
     /// Calls `member` with each key of an object. It has to read the key's value.
     #[inline]
     pub fn object(&mut self, mut member: impl FnMut(&'a str, &mut Self) -> Option<()>) -> Option<()> {
-        self.items(*b"{}", |cursor| {
+        self.items::<'{', '}'>(|cursor| {
             let key = cursor.string()?;
-            cursor.take(b':').then(|| member(key, cursor))?
+            cursor.take(':').then(|| member(key, cursor))?
         })
     }
 
     /// Calls `item` at each value of an array. It has to read the value.
     #[inline]
     pub fn array(&mut self, item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
-        self.items(*b"[]", item)
+        self.items::<'[', ']'>(item)
     }
 
     #[inline]
-    fn items(&mut self, [open, close]: [u8; 2], mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
-        self.take(open).then_some(())?;
-        if self.take(close) {
+    fn items<const OPEN: char, const CLOSE: char>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        self.take(OPEN).then_some(())?;
+        if self.take(CLOSE) {
             return Some(());
         }
         loop {
             item(self)?;
-            if !self.take(b',') {
-                return self.take(close).then_some(());
+            if !self.take(',') {
+                return self.take(CLOSE).then_some(());
             }
         }
     }
@@ -133,9 +143,10 @@ impl<'a> Cursor<'a> {
 
     /// A value as JSON text.
     pub fn raw(&mut self) -> Option<&'a str> {
-        let start = self.position();
+        self.peek();
+        let start = self.rest;
         self.skip()?;
-        self.text.get(start..self.at)
+        start.get(..start.len() - self.rest.len())
     }
 
     /// Passes over a value that is at most 128 levels deep. It does not recurse.
@@ -147,20 +158,20 @@ impl<'a> Cursor<'a> {
             match self.peek()? {
                 b'"' => drop(self.encoded_string()?),
                 open @ (b'{' | b'[') => {
-                    self.at += 1;
-                    if !self.take(if open == b'{' { b'}' } else { b']' }) {
+                    self.rest = &self.rest[1..];
+                    if !(if open == b'{' { self.take('}') } else { self.take(']') }) {
                         kinds = kinds << 1 | u128::from(open == b'{');
-                        depth = depth + 1;
+                        depth += 1;
                         (depth <= u128::BITS).then(|| self.before_value(open == b'{'))??;
                         continue;
                     }
                 }
                 _ => self.scalar()?,
             }
-            while depth > 0 && !self.take(b',') {
-                self.take(if kinds & 1 == 1 { b'}' } else { b']' }).then_some(())?;
-                kinds = kinds >> 1;
-                depth = depth - 1;
+            while depth > 0 && !self.take(',') {
+                (if kinds & 1 == 1 { self.take('}') } else { self.take(']') }).then_some(())?;
+                kinds >>= 1;
+                depth -= 1;
             }
             if depth == 0 {
                 return Some(());
@@ -171,29 +182,27 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn before_value(&mut self, is_in_object: bool) -> Option<()> {
-        (!is_in_object || self.encoded_string().is_some() && self.take(b':')).then_some(())
+        (!is_in_object || self.encoded_string().is_some() && self.take(':')).then_some(())
     }
 
     /// A string's content as it is written, and whether it has escapes.
     #[inline(always)]
     fn encoded_string(&mut self) -> Option<(&'a str, bool)> {
-        self.take(b'"').then_some(())?;
-        let bytes = self.text.as_bytes();
-        let start = self.at;
-        let (end, has_escapes) = match bytes[start..].first_chunk().map(|block| string_stops(Block::new(block))) {
-            Some(stops @ 1..) if bytes[start + stops.trailing_zeros() as usize] == b'"' => {
-                (start + stops.trailing_zeros() as usize, false)
-            }
-            _ => string_end(bytes, start)?,
-        };
-        self.at = end + 1;
-        Some((self.text.get(start..end)?, has_escapes))
+        self.take('"').then_some(())?;
+        let bytes = self.rest.as_bytes();
+        let stops = bytes.first_chunk().map_or(0, |block| string_stops(Block::new(block)));
+        let first_stop = stops.trailing_zeros() as usize;
+        let is_short = stops != 0 && bytes.get(first_stop) == Some(&b'"');
+        let (end, has_escapes) = if is_short { (first_stop, false) } else { string_end(bytes)? };
+        let (content, rest) = self.rest.split_at_checked(end)?;
+        self.rest = rest.strip_prefix('"')?;
+        Some((content, has_escapes))
     }
 
     /// Passes over a number, `true`, `false` or `null`.
     fn scalar(&mut self) -> Option<()> {
         let digits = |text: &'a [u8]| text.get(Some(digit_count(text)).filter(|n| *n > 0)?..);
-        let rest = match &self.text.as_bytes()[self.at..] {
+        let rest = match self.rest.as_bytes() {
             [b't', b'r', b'u', b'e', rest @ ..]
             | [b'n', b'u', b'l', b'l', rest @ ..]
             | [b'f', b'a', b'l', b's', b'e', rest @ ..] => rest,
@@ -206,7 +215,7 @@ impl<'a> Cursor<'a> {
                 }
             }
         };
-        self.at = self.text.len() - rest.len();
+        self.rest = &self.rest[self.rest.len() - rest.len()..];
         Some(())
     }
 }
@@ -221,26 +230,33 @@ fn string_stops(block: Block) -> u32 {
     block.either([b'"', b'\\'], 0x1f)
 }
 
-/// Where the string whose content goes on at `at` has its closing quote, and whether it has escapes.
+/// Where the string whose content starts `bytes` has its closing quote, and whether it has escapes.
 #[inline(never)]
-fn string_end(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
+fn string_end(bytes: &[u8]) -> Option<(usize, bool)> {
     let mut has_escapes = false;
-    while at < bytes.len() {
-        let stops = scan::bits(bytes, at, string_stops);
-        if stops == 0 {
-            at += scan::WIDTH;
-            continue;
-        }
-        at += stops.trailing_zeros() as usize;
-        at += match bytes[at..] {
-            [b'"', ..] => return Some((at, has_escapes)),
-            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
-            [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => 6,
+    let mut rest = bytes;
+    loop {
+        let stops = match rest.split_first_chunk() {
+            Some((block, after)) => match string_stops(Block::new(block)) {
+                0 => {
+                    rest = after;
+                    continue;
+                }
+                stops => stops,
+            },
+            None if rest.is_empty() => return None,
+            None => scan::bits(bytes, bytes.len() - rest.len(), string_stops),
+        };
+        rest = match rest.get(stops.trailing_zeros() as usize..)? {
+            end @ [b'"', ..] => return Some((bytes.len() - end.len(), has_escapes)),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', after @ ..] => after,
+            [b'\\', b'u', a, b, c, d, after @ ..] if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => {
+                after
+            }
             _ => return None,
         };
         has_escapes = true;
     }
-    None
 }
 
 #[cfg(test)]

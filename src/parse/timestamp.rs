@@ -1,6 +1,6 @@
 //! Full dates: RFC 3339 in envelopes, and the start dates that traces print.
 
-use crate::text::{billionths, number, starts_like, two_digits};
+use crate::text::{billionths, eight_digits, number, starts_like, two_digits};
 use jiff::civil::{Date, Time};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
@@ -38,12 +38,25 @@ impl Clock {
             _ => self.0.insert((*minute, minute_start(minute)?)).1,
         };
         let (nanos, zone) = match rest {
-            [b'.', digits @ ..] => billionths(digits)?,
+            [b'.', digits @ ..] => fraction(digits)?,
             zone => (0, zone),
         };
         let (offset, rest) = offset(zone)?;
         let seconds = start + i64::from(two_digits(&[*tens, *ones], 0)) - offset;
         Some(Rfc3339 { seconds, nanos, offset: offset as i32, length: text.len() - rest.len() })
+    }
+}
+
+/// The nanoseconds whose digits start `text`, and what follows them. Audit events and etcd have microseconds.
+#[inline]
+fn fraction(text: &[u8]) -> Option<(u32, &[u8])> {
+    match text.split_first_chunk::<6>() {
+        Some((&[a, b, c, d, e, f], rest @ [b'Z' | b'+' | b'-', ..]))
+            if starts_like(&[b'0', b'0', a, b, c, d, e, f], b"00000000") =>
+        {
+            Some((eight_digits([b'0', b'0', a, b, c, d, e, f]) * 1000, rest))
+        }
+        _ => billionths(text),
     }
 }
 
@@ -108,6 +121,7 @@ mod tests {
         for text in [
             "2026-05-11T05:40:09.000000001Z",
             "2026-05-11T05:40:59.5+01:00",
+            "2026-05-11T05:40:59.012345Z",
             "2024-02-29T23:59:59+05:30",
             "2021-02-16T12:42:36.059-0100",
         ] {

@@ -97,6 +97,17 @@ fn may_be_evidence(event: &Event) -> bool {
     }
 }
 
+/// No row with phrases takes a request that was only slow, nor these commonest of failures, unless a process ends of it.
+#[inline]
+fn may_have_phrase(event: &Event) -> bool {
+    let is_everyday = match event.error_class {
+        "" => event.latency_ms.is_some(),
+        "canceled" | "handler_timeout" | "conflict" | "stale_version" | "admission_denied" => true,
+        _ => false,
+    };
+    !is_everyday || is_last_words(event)
+}
+
 #[inline(never)]
 fn first_row(event: &Event) -> Option<&'static Signal> {
     // The kubelet quotes what a workload answered to a probe, which says nothing about the control plane.
@@ -104,7 +115,10 @@ fn first_row(event: &Event) -> Option<&'static Signal> {
         return None;
     }
     let index = &*INDEX;
-    let mut rows = index.without_phrases | index.phrases.find(event.message) | index.phrases.find(event.error);
+    let mut rows = index.without_phrases;
+    if may_have_phrase(event) {
+        rows |= index.phrases.find(event.message) | index.phrases.find(event.error);
+    }
     if rows & FROM_NETWORK_PLUGIN != 0 {
         return None;
     }
