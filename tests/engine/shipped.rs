@@ -145,7 +145,13 @@ fn the_manual_names_every_field_class_and_option() {
     }
     for option in klog_filter::OPTIONS {
         let default = if option.default.is_empty() { "none".into() } else { format!("`{}`", option.default) };
-        assert!(options.contains(&format!("| `{}` | {default}", option.name)), "{}", option.name);
+        // Two options can share a row.
+        let is_its_row = |row: &str| {
+            let mut cells = row.split(" | ");
+            cells.next().is_some_and(|names| names.contains(&format!("`{}`", option.name)))
+                && cells.next().is_some_and(|cell| cell.starts_with(&default))
+        };
+        assert!(options.lines().any(is_its_row), "{}", option.name);
     }
 }
 
@@ -157,9 +163,14 @@ fn the_manual_names_every_variable_and_the_manifests_set_those_that_are_required
         files.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "yaml"));
     let (text, manual) = (files.map(read).collect::<String>(), read("docs/install.md"));
     for variable in text.split("${").skip(1).map(|rest| rest.split('}').next().unwrap()) {
+        // The configurations set some for each other, under `env`.
+        if text.contains(&format!("\n  {variable}: ")) {
+            continue;
+        }
         assert!(manual.contains(&format!("`{variable}`")), "{variable} in the manual");
         // The store's are in the secret.
-        let is_required = !variable.starts_with("STORE_") && !["KLOG_JOURNAL", "KLOG_FILES"].contains(&variable);
+        let is_required = !variable.starts_with("STORE_")
+            && !["KLOG_JOURNAL", "KLOG_FILES", "KLOG_CLUSTER", "KLOG_COLLAPSE_ROUTINE"].contains(&variable);
         for manifest in ["daemonset", "helm-values"] {
             let is_set = read(format!("plugin-conf/kubernetes/{manifest}.yaml")).contains(&format!("name: {variable}"));
             assert_eq!(is_set, is_required, "{variable} in {manifest}");
