@@ -184,6 +184,7 @@ pub fn add_lives(logs: &Logs, lives: &[lives::Life], findings: &mut Findings) {
             started: life.start.is_some(),
             ready: life.ready.map(Millis),
             end: life.end,
+            logs: process.logs.iter().map(|log| log.to_string()).collect(),
         });
         let restart = life.start.filter(|_| !life.is_first).map(|run| ("restart", run));
         let exit = life.last_words.filter(|_| life.has_exited()).map(|run| match life.end {

@@ -351,7 +351,7 @@ impl Evidence {
 }
 
 /// The part of a path that the files of one log share. The kubelet numbers them within a container's folder.
-fn log_of(path: &str) -> &str {
+pub fn log_of(path: &str) -> &str {
     let start = path.rfind('/').map_or(0, |slash| slash + 1);
     let stem = path[start..].split('.').next().unwrap_or_default();
     let is_numbered = stem.bytes().all(|byte| byte.is_ascii_digit()) || matches!(stem, "current" | "previous");

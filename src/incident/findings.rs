@@ -195,6 +195,10 @@ pub struct Life {
     pub ready: Option<Millis>,
     /// How it ended.
     pub end: End,
+    /// The logs that it wrote, as [`log_of`](super::log_of) names them. The name is empty for entries that have both a
+    /// node and a component.
+    #[serde(skip)]
+    pub logs: Vec<String>,
 }
 
 /// How a run of a process ended.

@@ -18,6 +18,8 @@ pub struct Process<'a> {
     pub node: &'a str,
     pub component: &'a str,
     pub place: Place<'a>,
+    /// The logs of its writers, sorted.
+    pub logs: Vec<&'a str>,
     /// The time that its log is known to cover.
     pub coverage: Option<Span>,
     /// From its first entry to its last. This is only for display.
@@ -209,7 +211,8 @@ impl<'a> Logs<'a> {
             self.entries = writers.iter().fold(self.entries, |sum, (_, writer)| sum.saturating_add(writer.entries));
             self.coverage = coverage.map(|span| span.joined(self.coverage)).or(self.coverage);
             numbers.extend(writers.iter().map(|(id, _)| (*id, self.processes.len())));
-            self.processes.push(Process { node, component, place, coverage, span, is_etcd: component == ETCD });
+            let logs = BTreeSet::from_iter(writers.iter().map(|(_, writer)| writer.log.as_str())).into_iter().collect();
+            self.processes.push(Process { node, component, place, logs, coverage, span, is_etcd: component == ETCD });
         }
         numbers
     }

@@ -51,7 +51,7 @@ mod topology;
 mod traffic;
 
 pub use crate::facts::Millis;
-pub use evidence::Evidence;
+pub use evidence::{Evidence, log_of};
 pub use findings::{Chronic, End, Excerpt, Exit, Findings, Impact, Incident, Life};
 pub use logs::{MAX_PAUSE_MS, group_by_time};
 

@@ -1,5 +1,6 @@
 //! A headless Chromium, driven through WebDriver.
 
+use crate::report;
 use crate::support::http;
 use crate::support::process::{Process, free_port, on_path};
 use serde_json::{Value, json};
@@ -47,10 +48,23 @@ impl Browser {
 
     /// Opens the page that `report --html` makes of a path.
     pub fn open_report(&self, logs: &Path) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_klog-filter"));
-        let page = self.driver.path("report.html");
-        std::fs::write(&page, crate::support::process::output(command.args(["report", "--html"]).arg(logs))).unwrap();
-        self.post("/url", json!({"url": format!("file://{}", page.display())}));
+        self.open(&report::page(logs, &[]));
+    }
+
+    pub fn open(&self, page: &str) {
+        let path = self.driver.path("report.html");
+        std::fs::write(&path, page).unwrap();
+        self.post("/url", json!({"url": "about:blank"}));
+        self.post("/url", json!({"url": format!("file://{}", path.display())}));
+    }
+
+    /// Goes to a view of the open page, as a link to it would.
+    pub fn go(&self, fragment: &str) {
+        self.value(&format!("location.hash = {fragment:?}"));
+    }
+
+    pub fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.post("/goog/cdp/execute", json!({"cmd": command, "params": parameters}))
     }
 
     /// The value of an expression, once the page has handled what it was sent.
@@ -63,6 +77,34 @@ impl Browser {
     pub fn texts(&self, selector: &str) -> Vec<String> {
         let texts = self.value(&format!("[...document.querySelectorAll({selector:?})].map(node => node.textContent)"));
         serde_json::from_value(texts).unwrap()
+    }
+
+    #[track_caller]
+    pub fn text(&self, selector: &str) -> String {
+        self.texts(selector).into_iter().next().unwrap_or_else(|| panic!("the page has no {selector}"))
+    }
+
+    /// The text that a reader can see.
+    pub fn visible_text(&self) -> String {
+        self.value("document.body.innerText").as_str().unwrap().into()
+    }
+
+    /// The left, the top, the width and the height of each element, in pixels.
+    pub fn boxes(&self, selector: &str) -> Vec<[f64; 4]> {
+        let boxes = format!("[...document.querySelectorAll({selector:?})].map(node => node.getBoundingClientRect())");
+        serde_json::from_value(self.value(&format!("{boxes}.map(box => [box.left, box.top, box.width, box.height])")))
+            .unwrap()
+    }
+
+    /// Whether all of an element is in the window.
+    pub fn shows(&self, selector: &str) -> bool {
+        let [_, top, _, height] = self.boxes(selector)[0];
+        height > 0.0 && top > -1.0 && Some(top + height - 1.0) <= self.value("innerHeight").as_f64()
+    }
+
+    /// The view's failed requests, slow requests, errors and warnings, as the page prints them.
+    pub fn totals(&self) -> Vec<String> {
+        self.texts("#totals b").iter().map(|total| total.replace(',', "")).collect()
     }
 
     pub fn click(&self, selector: &str) {
@@ -82,8 +124,7 @@ impl Browser {
 
     /// Drags across an element, between two shares of its width.
     pub fn drag(&self, selector: &str, shares: [f64; 2]) {
-        let rectangle = self.value(&format!("document.querySelector({selector:?}).getBoundingClientRect().toJSON()"));
-        let [left, top, width] = ["left", "top", "width"].map(|key| rectangle[key].as_f64().unwrap());
+        let [left, top, width, _] = self.boxes(selector)[0];
         let [from, to] =
             shares.map(|share| json!({"type": "pointerMove", "x": (left + share * width) as u32, "y": top as u32 + 5}));
         let moves = json!([from, {"type": "pointerDown", "button": 0}, to, {"type": "pointerUp", "button": 0}]);

@@ -3,7 +3,7 @@
 use super::summary::Summary;
 use super::tables::Table;
 use super::tally::Tally;
-use crate::cli::args::ClientsArguments;
+use crate::cli::args::{ClientsArguments, Source};
 use crate::cli::consumer::{Consumer, Log, Need};
 use crate::cli::failure::Failure;
 use crate::cli::json;
@@ -33,17 +33,33 @@ struct Document<'a> {
     files: &'a Survey,
 }
 
-pub fn run(arguments: &ClientsArguments) -> Result<(), Failure> {
-    let selection = Selection::for_config(&arguments.filters, &arguments.source.config()?)?;
-    let mut reader = Reader::open(&arguments.source, &selection, Need::Clients)?;
+/// What reading the inputs gave.
+pub struct Reading {
+    pub tally: Tally,
+    pub files: Survey,
+    /// An error if not all of the input was read.
+    pub outcome: Result<(), Failure>,
+    filtered_out: u64,
+}
+
+pub fn read(source: &Source, selection: &Selection) -> Result<Reading, Failure> {
+    let mut reader = Reader::open(source, selection, Need::Clients)?;
     reader.show_progress(true);
     let tally = Mutex::default();
     let filtered_out = AtomicU64::new(0);
-    reader.read_in_parallel(|| Collector { tally: &tally, selection: &selection, filtered_out: &filtered_out })?;
+    reader.read_in_parallel(|| Collector { tally: &tally, selection, filtered_out: &filtered_out })?;
     let files = reader.survey().clone();
-    let outcome = reader.finish(false);
+    Ok(Reading {
+        tally: tally.into_inner().unwrap_or_else(PoisonError::into_inner),
+        files,
+        outcome: reader.finish(false),
+        filtered_out: filtered_out.into_inner(),
+    })
+}
 
-    let tally: Tally = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+pub fn run(arguments: &ClientsArguments) -> Result<(), Failure> {
+    let selection = Selection::for_config(&arguments.filters, &arguments.source.config()?)?;
+    let Reading { tally, files, outcome, filtered_out } = read(&arguments.source, &selection)?;
     let mut summary = tally.summary(arguments.top.map(|top| top as usize));
     if summary.total_rows.clients == 0 && outcome.is_err() {
         return outcome;
@@ -52,7 +68,6 @@ pub fn run(arguments: &ClientsArguments) -> Result<(), Failure> {
         summary.clients.truncate(DEFAULT_ROWS);
         summary.latency.truncate(DEFAULT_ROWS);
     }
-    let filtered_out = filtered_out.into_inner();
     let document = Document { summary: &summary, filters: selection.describe(), filtered_out, files: &files };
     let out = &mut BufWriter::new(io::stdout().lock());
     if arguments.json {

@@ -9,4 +9,6 @@ mod summary;
 mod tables;
 mod tally;
 
-pub use command::run;
+pub use command::{read, run};
+pub use tables::{Column, Table};
+pub use tally::Tally;

@@ -18,24 +18,28 @@ pub struct Table {
     pub more: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Column {
     pub heading: &'static str,
     pub is_numeric: bool,
 }
 
+impl Column {
+    /// A heading that starts with `>` is of numbers.
+    pub fn new(heading: &'static str) -> Self {
+        Self { heading: heading.trim_start_matches('>'), is_numeric: heading.starts_with('>') }
+    }
+}
+
 impl Table {
-    /// A heading that starts with `>` is of numbers. Each row starts with its cluster, which is left out if none has one.
+    /// Each row starts with its cluster, which is left out if none has one.
     fn new(title: String, headings: &[&'static str], mut rows: Vec<Vec<String>>, more: usize) -> Self {
-        let column = |heading: &&'static str| Column {
-            heading: heading.trim_start_matches('>'),
-            is_numeric: heading.starts_with('>'),
-        };
         let has_clusters = rows.iter().any(|row| !row[0].is_empty());
         if !has_clusters {
             rows.iter_mut().for_each(|row| drop(row.remove(0)));
         }
-        let columns = has_clusters.then_some(&"CLUSTER").into_iter().chain(headings).map(column).collect();
+        let columns =
+            has_clusters.then_some(&"CLUSTER").into_iter().chain(headings).copied().map(Column::new).collect();
         Self { title, columns, rows, more }
     }
 }

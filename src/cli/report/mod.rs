@@ -32,19 +32,23 @@ pub fn run(arguments: &ReportArguments) -> Result<(), Failure> {
     let rows = arguments.top.unwrap_or(if arguments.json || arguments.html { 20 } else { 5 }).into();
     let baseline = baseline(arguments, config, &selection)?;
     let mut reader = Reader::open(&arguments.source, &selection, Need::Report)?;
-    let mut page = page::Tally::default();
+    let mut page = page::Page::new(arguments.source.store.is_given());
     let observer = arguments.html.then_some(&mut page as &mut dyn Observer);
-    let (tally, evidence) = read(&mut reader, Collected::new(&selection, Tally::new(rows, arguments.html), observer))?;
+    let (mut tally, evidence) =
+        read(&mut reader, Collected::new(&selection, Tally::new(rows, arguments.html), observer))?;
     let inputs = Inputs { files: reader.survey().clone(), filters: selection.describe().to_vec(), baseline };
-    let outcome = reader.finish(false);
+    let mut outcome = reader.finish(false);
     if matches!(outcome, Err(Failure::Input)) && tally.totals.records == 0 {
         return outcome;
     }
-    let summary = summary::of(tally, evidence, inputs);
+    if arguments.html && arguments.source.store.is_given() && outcome.is_ok() {
+        outcome = page.read_clients(&arguments.source, &selection);
+    }
+    let summary = summary::of(&mut tally, evidence, inputs);
     let out = &mut BufWriter::new(io::stdout().lock());
     match () {
         () if arguments.json => json::write_pretty(&summary, out)?,
-        () if arguments.html => out.write_all(page::render(&summary, &page)?.as_bytes())?,
+        () if arguments.html => out.write_all(page.render(&summary, &tally)?.as_bytes())?,
         () => out.write_all(text::screen(&summary).as_bytes())?,
     }
     out.flush()?;

@@ -68,9 +68,12 @@ pub struct Summary {
     /// Whether the lack of traces would be worth a word.
     #[serde(skip)]
     pub may_have_api_server: bool,
-    /// All the slow requests that were kept, for the page.
+    /// The requests that were kept with their steps, the slowest first, for the page.
     #[serde(skip)]
     pub kept_requests: Vec<SlowRequest>,
+    /// Each slow or failed request in the order of their ends, for the page. The tally has their names.
+    #[serde(skip)]
+    pub requests: Vec<Request>,
 }
 
 /// What the report was made from.
@@ -116,7 +119,7 @@ pub struct Webhook {
     pub failed_closed: u64,
 }
 
-pub fn of(mut tally: Tally, evidence: Evidence, inputs: Inputs) -> Summary {
+pub fn of(tally: &mut Tally, evidence: Evidence, inputs: Inputs) -> Summary {
     let mut findings = incident::analyze(&evidence);
     let evidence_left_out = evidence.left_out();
     drop(evidence);
@@ -124,7 +127,7 @@ pub fn of(mut tally: Tally, evidence: Evidence, inputs: Inputs) -> Summary {
     let clusters: BTreeSet<_> = findings.lives.iter().map(|life| life.cluster.clone()).collect();
     let (requests, requests_left_out) = tally.requests.take_merged();
     let kept_requests = tally.slowest.merged(&requests, &tally.labels);
-    let tally = &tally;
+    let tally = &*tally;
     let patterns = patterns::all(tally, components.first().filter(|_| components.len() == 1).map_or("", |name| name));
     let (stalls, stalls_left_out) = stalls::find(&requests, tally);
     let slow = || requests.iter().filter(|request| request.is_slow());
@@ -184,6 +187,7 @@ pub fn of(mut tally: Tally, evidence: Evidence, inputs: Inputs) -> Summary {
             .iter()
             .any(|name| matches!(name.as_str(), "" | API_SERVER | "k3s" | "kubelite")),
         kept_requests,
+        requests,
     }
 }
 

@@ -17,7 +17,7 @@ pub fn screen(summary: &Summary) -> String {
     let mut blocks = opening::blocks(summary);
     let about = [words::overview(summary)].into_iter().chain(words::notes(summary));
     blocks.push(about.flat_map(|sentence| opening::wrap("", &sentence)).collect());
-    blocks.extend(words::harm(summary).iter().map(table));
+    blocks.extend(words::harm(summary).iter().chain(&words::requests(summary)).map(table));
     if summary.changes.as_ref().is_some_and(Vec::is_empty) {
         blocks.push(vec!["No pattern is new or much more frequent than in the baseline.".into()]);
     }

@@ -6,9 +6,7 @@ use super::summary::Summary;
 use crate::cli::terminal::{count, duration, list};
 use klog_filter::facts::Millis;
 use klog_filter::incident::Exit;
-use serde::Serialize;
 
-#[derive(Serialize)]
 pub struct Table {
     pub title: String,
     /// A heading that starts with `>` is of a column of numbers.
@@ -227,6 +225,12 @@ pub fn harm(summary: &Summary) -> Vec<Table> {
                 cells![change, row.pattern.count, first(&row.pattern), row.pattern.error_class, row.pattern.example]
             },
         ),
+    ]
+}
+
+/// The tables of failed requests and of their clients.
+pub fn requests(summary: &Summary) -> Vec<Table> {
+    vec![
         table(
             &title(summary, "failed", "Failed requests", summary.failed.len()),
             &["request", ">failed", "class", "dependency"],

@@ -49,6 +49,7 @@ pub struct Request {
     pub shares: [f64; 3],
     pub identity: Identity,
     pub cluster: u16,
+    pub node: u16,
     pub operation: u16,
     pub client: u16,
     /// The class and the dependency.
@@ -88,6 +89,9 @@ impl Request {
         if other.has_failed && (!self.has_failed || self.labels.1 == 0 && other.labels.1 != 0) {
             self.labels = other.labels;
         }
+        if self.node == 0 {
+            self.node = other.node;
+        }
         if self.identity.id == 0 {
             self.identity.id = other.identity.id;
         }
@@ -116,6 +120,7 @@ pub struct Requests {
     /// By cluster and source.
     left_out: HashMap<(u16, Source), LeftOut>,
     pub clusters: Names,
+    pub nodes: Names,
     pub operations: Names,
     pub clients: Names,
 }
@@ -128,19 +133,21 @@ impl Requests {
         let operation = if is_anonymous { 0 } else { self.operations.number(&facts::operation(event)) };
         let Some(span) = seen.span.filter(|_| fact.has_failed || fact.is_slow()) else { return operation };
         let shares = event.trace.and_then(|trace| trace.shares).unwrap_or_default();
+        let seed = xxh3_64_with_seed(event.node.as_bytes(), event.fingerprint.unwrap_or(0));
         let request = Request {
             end: span.from,
             latency: fact.latency_ms.unwrap_or(0.0),
             shares: [shares.storage_ms, shares.webhook_ms, shares.response_ms],
             identity: if is_anonymous { Identity::default() } else { Identity::of(event) },
             cluster: self.clusters.number(event.cluster),
+            node: self.nodes.number(event.node),
             operation,
             client: self.clients.number(facts::client(event)),
             labels,
             has_failed: fact.has_failed,
             source: fact.source,
             sources: 1 << fact.source as u8,
-            tiebreak: xxh3_64_with_seed(facts::client(event).as_bytes(), event.fingerprint.unwrap_or(0)) as u32,
+            tiebreak: xxh3_64_with_seed(facts::client(event).as_bytes(), seed) as u32,
         };
         // Collapsed entries are taken to have been spread evenly over their time.
         let kept = fact.count.min(MAX_ENTRIES as u64 / 8);

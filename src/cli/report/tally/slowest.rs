@@ -101,6 +101,7 @@ impl Slowest {
         let mut ranked: Vec<_> = self
             .kept
             .drain(self.rows..)
+            .filter(|request| request.latency_ms >= SLOW_MS)
             .map(|request| (*ranks.entry(request.end / STRETCH_MS).and_modify(|rank| *rank += 1).or_default(), request))
             .collect();
         ranked.sort_by_key(|(rank, _)| *rank);

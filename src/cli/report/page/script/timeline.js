@@ -1,0 +1,225 @@
+// The timeline: the incidents, and under each node a lane for its requests and one for each of its processes.
+
+/** @import { Lane, Requests, Variant } from './data.js' */
+/** @import { Child } from './dom.js' */
+/** @import { View } from './address.js' */
+/** @import { Counted, Total } from './counts.js' */
+/** @import { Columns, Stacks } from './bars.js' */
+import { data } from './data.js';
+import { button, byId, element, fill, note, swatch } from './dom.js';
+import { DAY, between, dateOf, number, placeOf, plural, roundDuration, shortNumber, timeOfDay } from './format.js';
+import { FAILED, SLOW, colour } from './colours.js';
+import { go } from './address.js';
+import { NO_NODE, countText, groupBy, hasLane, ranked, sum } from './counts.js';
+import { drawEnds, drawPhases, overlaps, phases, placed } from './lives.js';
+import { columnsOf, drawBars, heights, periodOf, stack } from './bars.js';
+
+/** @typedef {{lane: Lane, stacks: Stacks, total: Total}} Row */
+
+const COLUMN_PIXELS = 4;
+const TICK_PIXELS = 75;
+const BAND_ROWS = 4;
+const BAND_PIXELS = 18;
+/** With more incidents than this in the view, only the worst have their number. */
+const NUMBERED_BANDS = 30;
+const MAX_NODES = 8;
+const COMPONENT_ORDER = ['kube-apiserver', 'etcd', 'kube-controller-manager', 'kube-scheduler'];
+
+/**
+ * @param {string} className
+ * @param {Child} label
+ * @param {Child[]} marks
+ */
+function row(className, label, marks, count = '') {
+  const track = element('div', { className: 'track' });
+  fill(track, marks);
+  const cells = [element('span', { className: 'label' }, label), track, element('span', { className: 'count' }, count)];
+  return element('div', { className: `row ${className}` }, ...cells);
+}
+
+/** The width of the tracks, in pixels. */
+function trackWidth() {
+  const probe = row('', '', []);
+  byId('chart').append(probe);
+  const width = probe.children[1].clientWidth;
+  probe.remove();
+  return width;
+}
+
+/**
+ * A band for each incident in the view. Those that would cover one another go on separate lines.
+ * @param {View} view
+ * @param {number} width
+ * @param {Lane} [place] Only the incidents whose cause is on this lane's node.
+ */
+function bands(view, width, place) {
+  const all = data.incidents.map((incident, at) => ({ ...incident, rank: at + 1 }));
+  const visible = all.filter((own) => !own.is_chronic && overlaps(own, view) && ['', own.cluster].includes(view.cluster));
+  const pixel = (/** @type {number} */ time) => (Math.max(0, time - view.from) / (view.to - view.from)) * width;
+  /** @type {number[][][]} */
+  const lines = [];
+  const marks = visible.flatMap((incident, at) => {
+    if (place && !(incident.cluster === place.cluster && incident.nodes.includes(place.node))) return [];
+    const label = at < NUMBERED_BANDS || incident.rank === view.incident ? String(incident.rank) : '';
+    const least = label ? 4 + 8 * label.length : 3;
+    const left = Math.min(pixel(incident.from), width - least);
+    const right = Math.max(pixel(incident.to), left + least);
+    const isFree = (/** @type {number[][]} */ taken) => taken.every(([from, to]) => to <= left || from >= right);
+    if (!lines.some(isFree) && lines.length < BAND_ROWS) lines.push([]);
+    const line = lines.some(isFree) ? lines.findIndex(isFree) : BAND_ROWS - 1;
+    lines[line].push([left, right]);
+    const position = placed(incident, view);
+    const style = { ...position, left: `min(${position.left}, 100% - ${least}px)`, top: `${line * BAND_PIXELS}px` };
+    const className = `band ${incident.impact}${view.incident && view.incident !== incident.rank ? ' is-faded' : ''}`;
+    const title = byId('incidents').getElementsByTagName('h3')[incident.rank - 1].textContent;
+    return [element('a', { className, title, href: `#incident=${incident.rank}`, tabIndex: -1, draggable: false, style }, label)];
+  });
+  const room = element('div', { style: { height: `${lines.length * BAND_PIXELS + 2}px` } });
+  return [room, ...marks.reverse()];
+}
+
+/**
+ * @param {View} view
+ * @param {number} width
+ */
+function ticks(view, width) {
+  const { start, step, length } = columnsOf(view, width / TICK_PIXELS);
+  const times = Array.from({ length }, (_, at) => start + at * step).filter((time) => time >= view.from);
+  return times.map((time) => {
+    const text = time % DAY === 0 ? dateOf(time).slice(-5) : timeOfDay(time).slice(0, step < 60_000 ? 8 : 5);
+    const hasRoom = ((view.to - time) / (view.to - view.from)) * width > 7 * text.length;
+    return { text: hasRoom ? text : '', style: { left: placed({ from: time, to: time }, view).left } };
+  });
+}
+
+/** @param {Lane} lane */
+function laneName(lane) {
+  if (lane.is_requests) return 'requests';
+  const file = lane.log.split(/[/:]/).filter(Boolean).at(-1);
+  const name = lane.component || (file && file !== '-' ? file : 'input');
+  const hasTwin = data.lanes.some((other) => other !== lane && !other.is_requests && placeOf(other) === placeOf(lane) && other.component === lane.component);
+  return hasTwin && lane.component && file ? `${name} (${file})` : name;
+}
+
+/**
+ * What a lane has in the column under the pointer.
+ * @param {Row} own
+ * @param {Columns} columns
+ * @param {number} time
+ */
+function describe({ lane, stacks }, columns, time) {
+  const at = Math.min(columns.length - 1, Math.floor((time - columns.start) / columns.step));
+  const counts = [...stacks].filter(([, byColumn]) => byColumn[at] > 0).sort((a, b) => b[1][at] - a[1][at]);
+  const phase = phases(lane).find(({ from, to }) => from <= time && time < to);
+  return [
+    element('b', {}, `${placeOf(lane)} ${laneName(lane)}`),
+    element('div', {}, between(periodOf(columns, at))),
+    ...counts.map(([name, byColumn]) => element('div', {}, swatch(colour(name)), `${number(byColumn[at])} ${name}`)),
+    phase ? note(phase.words) : '',
+  ];
+}
+
+/**
+ * @param {Row} own
+ * @param {Columns} columns
+ * @param {number} peak
+ */
+function drawLane(own, columns, peak) {
+  const { lane, stacks, total } = own;
+  const { view } = columns;
+  const [, prefix, rest] = /^(kube-|)(.*)$/s.exec(laneName(lane)) ?? [];
+  const label = element('span', { title: laneName(lane) }, element('span', { className: 'prefix' }, prefix), rest);
+  const marks = [...drawPhases(lane, view), drawBars(stacks, columns, peak), ...drawEnds(lane, view)];
+  const drawn = row('lane', label, marks, total.count > 0 ? countText(total, shortNumber) : '');
+  drawn.dataset.lane = `${placeOf(lane)} ${laneName(lane)}`.trim();
+  const track = /** @type {HTMLElement} */ (drawn.children[1]);
+  track.onpointerleave = () => (byId('tip').hidden = true);
+  track.onpointermove = (event) => {
+    const box = track.getBoundingClientRect();
+    const share = Math.max(0, (event.clientX - box.left) / box.width);
+    const tip = byId('tip');
+    fill(tip, describe(own, columns, view.from + share * (view.to - view.from)));
+    tip.hidden = false;
+    tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, document.documentElement.clientWidth - tip.offsetWidth - 8))}px`;
+    tip.style.top = `${event.clientY + 18}px`;
+  };
+  return drawn;
+}
+
+/**
+ * The nodes to draw, by name. If there are too many, those at fault and those with most entries are drawn.
+ * @param {Row[]} rows
+ * @param {View} view
+ */
+function nodesOf(rows, view) {
+  const position = (/** @type {Row} */ { lane }) => (lane.is_requests ? 0 : COMPONENT_ORDER.indexOf(lane.component) + 1 || 99);
+  const nodes = [...groupBy(rows, (own) => placeOf(own.lane))].map(([name, own]) => {
+    const { lane } = own[0];
+    const incident = data.incidents[view.incident - 1];
+    const isAtFault = incident?.cluster === lane.cluster && incident.nodes.includes(lane.node);
+    const weight = isAtFault ? Number.MAX_VALUE : sum(own.map(({ total }) => total)).count;
+    return { name, lane, weight, rows: own.sort((a, b) => position(a) - position(b)) };
+  });
+  const drawn = [...nodes].sort((a, b) => b.weight - a.weight).slice(0, MAX_NODES);
+  return { drawn: drawn.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })), more: nodes.length - drawn.length };
+}
+
+/**
+ * @param {View} view
+ * @param {Counted<Variant>[]} entries
+ * @param {Counted<Requests>[]} calls
+ */
+function drawLegend(view, entries, calls) {
+  const outcomes = ranked(calls, (series) => (series.has_failed ? FAILED : SLOW));
+  const fixed = outcomes.map(({ key }) => element('span', {}, swatch(colour(key)), key));
+  const choices = ranked(entries, (series) => series.class).map((group) => {
+    const choose = () => go({ class: view.class === group.key ? '' : group.key });
+    const choice = button('link', choose, swatch(colour(group.key)), group.key, ' ', element('span', { className: 'count' }, countText(group)));
+    choice.ariaPressed = String(view.class === group.key);
+    return choice;
+  });
+  fill(byId('legend'), [...fixed, ...choices]);
+}
+
+/**
+ * @param {View} view
+ * @param {Counted<Variant>[]} entries
+ * @param {Counted<Requests>[]} calls
+ */
+export function drawTimeline(view, entries, calls) {
+  const width = trackWidth();
+  const columns = columnsOf(view, width / COLUMN_PIXELS);
+  const named = [
+    ...entries.map((total) => ({ total, name: total.series.class, cells: total.series.cells })),
+    ...calls.map((total) => ({ total, name: total.series.has_failed ? FAILED : SLOW, cells: total.series.cells })),
+  ];
+  const byLane = groupBy(named, ({ total }) => total.series.lane);
+  const rows = data.lanes.filter((lane) => hasLane(lane, view)).map((lane) => {
+    const own = byLane.get(lane) ?? [];
+    return { lane, stacks: stack(own, columns), total: sum(own.map(({ total }) => total)) };
+  });
+  const { drawn, more } = nodesOf(rows, view);
+  const peak = drawn.flatMap((node) => node.rows).reduce((most, own) => Math.max(most, ...heights(own.stacks, columns)), 0);
+  const marks = ticks(view, width);
+  const incident = data.incidents[view.incident - 1];
+  const isShaded = Boolean(incident) && !incident.is_chronic && overlaps(incident, view);
+  const overlay = [
+    ...marks.map(({ style }) => element('i', { className: 'gridline', style })),
+    isShaded && element('i', { className: `shade ${incident.impact}`, style: placed(incident, view) }),
+    element('i', { id: 'brush' }),
+  ];
+  const hasNames = drawn.some((node) => node.name !== '');
+  fill(byId('chart'), [
+    element('div', { id: 'overlay' }, ...overlay),
+    row('axis', 'UTC', marks.map(({ text, style }) => element('span', { style }, text))),
+    data.incidents.some((own) => !own.is_chronic) && row('bands', 'incidents', bands(view, width)),
+    ...drawn.flatMap((node) => [
+      hasNames && row('node', node.name || NO_NODE, bands(view, width, node.lane)),
+      ...node.rows.map((own) => drawLane(own, columns, peak)),
+    ]),
+    more > 0 && note(`Not drawn: ${plural(more, 'quieter node')}. The counts include them, and the list of nodes selects one.`),
+    element('div', { id: 'tip', hidden: true }),
+  ]);
+  byId('scale').textContent = peak > 0 ? `A bar is ${roundDuration(columns.step)}. Heights are logarithmic; the tallest is ${number(peak)}.` : '';
+  drawLegend(view, entries, calls);
+}
