@@ -11,11 +11,13 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := klog-filter-$(VERSION)-linux-$(shell uname -m)
 FUZZ_SECONDS ?= 600
 KUBERNETES := kubernetes-server=1.34.3 kubernetes-client=1.34.3
+LINTERS := $(TARGET)/linters
 
 # Tests and benchmarks load the plugin that would be shipped.
 export KLOG_PLUGIN := $(abspath $(PLUGIN))
 
-.PHONY: build demo test test-sinks test-deploy opensearch lint bench bench-store bench-vector fuzz header install dist clean
+.PHONY: build demo test test-sinks test-deploy test-node first-query opensearch lint lint-scripts \
+	bench bench-store bench-vector fuzz header install dist clean
 
 # The plugin is replaced and never overwritten, because a running Fluent Bit may have it mapped.
 build:
@@ -34,6 +36,9 @@ demo: build
 		$(RELEASE)/klog-filter parse plugin-conf/sample.log; \
 	fi
 
+first-query: build
+	@examples/first-query.sh
+
 test: build
 	$(CARGO) test --locked --features fault-injection,vrl
 
@@ -47,19 +52,32 @@ test-deploy: dist
 	KUBERNETES_PREFIX="$$(tests/install-server.sh '$(KUBERNETES)' "$$KUBERNETES_PREFIX")" && export KUBERNETES_PREFIX && \
 	KLOG_ARCHIVE=$(abspath $(TARGET)/dist/$(DIST).tar.gz) $(CARGO) test --locked --features fault-injection,vrl --test deploy
 
+test-node: build
+	python3 -B tests/node/main.py '$(KUBERNETES)'
+
 # A throwaway OpenSearch at 127.0.0.1:9200, until Ctrl-C.
 opensearch:
 	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT INT TERM && tests/opensearch.sh 9200 "$$folder"
 
-lint:
+lint: lint-scripts
 	$(CARGO) fmt --check
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --all-targets --all-features --test sinks --test deploy -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
+
+lint-scripts: $(LINTERS)/installed
 	luacheck --quiet --std lua54 src/ffi/lua tests/vector
 	npm ci --silent && npm run --silent lint
-	shellcheck .ci/run tests/*.sh
+	shellcheck .ci/run tests/*.sh examples/*.sh
+	$(LINTERS)/bin/ruff format --no-cache --check tests/node
+	$(LINTERS)/bin/ruff check --no-cache tests/node
+	$(LINTERS)/bin/mypy --config-file tests/node/pyproject.toml --cache-dir $(LINTERS)/cache tests/node
+
+$(LINTERS)/installed: tests/node/linters.txt
+	python3 -m venv --clear $(LINTERS)
+	$(LINTERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 # `make bench LOG='a.log b.log'` measures with your own logs. docs/performance.md has the other variables.
 bench: build
