@@ -67,6 +67,18 @@ pub fn a_dead_process_is_drawn_as_down_under_its_node(browser: &Browser) {
     assert_eq!(has_band, json!([false, true, false]));
 }
 
+pub fn a_killed_process_is_not_drawn_as_running_after_its_last_entry(browser: &Browser) {
+    let start = |at| entry(at, 'I', "server.go:150", "Version: v1.34.3");
+    let work = |seconds: std::ops::Range<i64>| seconds.map(|at| entry(at, 'I', "a.go:1", "ok")).collect::<String>();
+    browser.open(&page_of(&[start(100), work(100..201), start(400), work(400..500)].concat()));
+    assert_eq!(browser.texts(".lane .label"), ["kube-apiserver"]);
+    let [left, _, width, _] = browser.boxes(".lane .track")[0];
+    let seconds =
+        |[from, _, length, _]: [f64; 4]| [from, from + length].map(|x| (100.0 + 400.0 * (x - left) / width).round());
+    assert_eq!(seconds(browser.boxes(".lane .life.silent")[0]), [200.0, 400.0]);
+    assert_eq!(seconds(browser.boxes(".lane .life.running")[0]), [100.0, 200.0]);
+}
+
 pub fn bars_grow_with_their_counts_and_classes_have_their_own_colours(browser: &Browser) {
     let folder = tempfile::tempdir().unwrap();
     let quiet = entry(0, 'I', "a.go:1", "up") + &entry(100, 'I', "a.go:1", "up");
@@ -79,7 +91,7 @@ pub fn bars_grow_with_their_counts_and_classes_have_their_own_colours(browser: &
     }
     browser.open_report(folder.path());
     let heights: Vec<_> = browser.boxes(".lane path").iter().map(|[.., height]| *height).collect();
-    assert!(heights[0] >= 2.0 && heights[1] > 3.0 * heights[0] && heights[2] > 1.5 * heights[1], "{heights:?}");
+    assert!(heights[0] >= 2.0 && heights[1] > 2.0 * heights[0] && heights[2] > 3.0 * heights[1], "{heights:?}");
 
     browser.open_report(&project("examples/node"));
     let colours = browser.value("[...document.querySelectorAll('#legend .swatch')].map(node => node.style.background)");

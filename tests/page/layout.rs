@@ -10,6 +10,8 @@ pub fn it_fits_a_phone(browser: &Browser) {
     browser.open_report(&project("examples/cluster"));
     let width = || browser.value("[innerWidth, document.documentElement.scrollWidth]");
     assert_eq!(width(), json!([390, 390]));
+    browser.click("#to-timeline");
+    assert!(browser.shows(".node"));
     browser.click(".incident h3");
     assert!(browser.shows("#opened") && browser.shows(".node"));
     browser.value("document.querySelectorAll('details').forEach(row => row.open = true)");

@@ -48,6 +48,7 @@ fn main() -> std::process::ExitCode {
         incidents::long_evidence_is_whole_and_searchable,
         incidents::an_incidents_own_errors_come_before_the_chronic_ones,
         incidents::a_dead_process_is_drawn_as_down_under_its_node,
+        incidents::a_killed_process_is_not_drawn_as_running_after_its_last_entry,
         incidents::bars_grow_with_their_counts_and_classes_have_their_own_colours,
         incidents::clusters_do_not_mix,
         navigation::the_view_survives_a_reload_and_back_undoes_a_step,

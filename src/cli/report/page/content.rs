@@ -11,23 +11,23 @@ use std::cmp::Reverse;
 /// The most nodes that a card names.
 const MAX_NODES: usize = 50;
 
-/// The audit events' counts, and what is missing from them.
+/// The audit events' counts, and why they are incomplete.
 #[derive(Default)]
 pub struct Clients {
     pub tally: clients::Tally,
-    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 pub struct ClientTables {
     tables: Vec<Table>,
     notes: Vec<String>,
-    gaps: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Clients {
     pub fn tables(self, rows: usize) -> ClientTables {
         let summary = self.tally.summary(Some(rows));
-        ClientTables { tables: summary.tables(), notes: summary.notes, gaps: self.notes }
+        ClientTables { tables: summary.tables(), notes: summary.notes, warnings: self.warnings }
     }
 }
 
@@ -69,7 +69,7 @@ pub struct Card<'a> {
     consequence: &'a str,
     advice: &'a str,
     hint: &'a str,
-    evidence: &'a [Excerpt],
+    evidence: Vec<&'a Excerpt>,
 }
 
 impl<'a> Card<'a> {
@@ -90,7 +90,7 @@ impl<'a> Card<'a> {
             consequence: &incident.consequence,
             advice: &incident.advice,
             hint: &incident.hint,
-            evidence: &incident.evidence,
+            evidence: without_repeats(&incident.evidence),
         }
     }
 
@@ -111,7 +111,7 @@ impl<'a> Card<'a> {
             consequence: "",
             advice: &failure.advice,
             hint: "",
-            evidence: &failure.evidence,
+            evidence: without_repeats(&failure.evidence),
         }
     }
 }
@@ -127,12 +127,14 @@ impl<'a> Content<'a> {
         let mut warnings = Vec::new();
         if is_filtered {
             let filters = summary.filters.join(" ");
-            warnings.push(format!("Filtered: every count on this page is only of what {filters} selects."));
+            warnings.push(format!(
+                "Filtered by {filters}. The totals, the bars and the tables count only what that selects."
+            ));
         }
         if is_partial {
             warnings.push("Incomplete: not all of the input was read, so incidents and counts may be missing.".into());
         }
-        warnings.extend(clients.gaps.iter().cloned());
+        warnings.extend(clients.warnings.iter().cloned());
         let mut notes = words::notes(summary);
         if is_from_store {
             notes.push(
@@ -189,7 +191,17 @@ fn headline(summary: &Summary) -> String {
     ];
     let kinds = kinds.into_iter().filter(|(number, ..)| *number > 0);
     let kinds: Vec<_> = kinds.map(|(number, one, many)| count(number, one, many)).collect();
-    if kinds.is_empty() { words::verdict(summary).unwrap_or("Nothing to report on.".into()) } else { list(&kinds) }
+    match words::verdict(summary) {
+        _ if !kinds.is_empty() => list(&kinds),
+        Some(verdict) => verdict,
+        None if summary.filtered_out > 0 => "No log entries were selected.".into(),
+        None => "No log entries were found.".into(),
+    }
+}
+
+/// One line can be evidence of a cause and of its effect.
+fn without_repeats(lines: &[Excerpt]) -> Vec<&Excerpt> {
+    lines.iter().enumerate().filter(|(at, line)| !lines[..*at].contains(line)).map(|(_, line)| line).collect()
 }
 
 /// The first sentence, and the rest.

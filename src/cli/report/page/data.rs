@@ -1,5 +1,6 @@
 //! What the script counts and draws, as JSON. `script/data.js` has the same types.
 
+use super::activity::Activity;
 use super::content::Card;
 use super::lanes::{Lane, Lanes};
 use super::messages::Messages;
@@ -94,8 +95,16 @@ impl Texts {
 }
 
 /// JSON that is safe inside a `script` element. Its lists are limited in proportion to `rows`.
-pub fn json(summary: &Summary, tally: &Tally, messages: &Messages, cards: &[Card], rows: usize) -> io::Result<String> {
+pub fn json(
+    summary: &Summary,
+    tally: &Tally,
+    messages: &Messages,
+    activity: &Activity,
+    cards: &[Card],
+    rows: usize,
+) -> io::Result<String> {
     let mut lanes = Lanes::new(&summary.lives, 10 * rows);
+    activity.series().for_each(|(writer, entries)| lanes.add_activity(writer, entries));
     let mut texts = Texts::default();
     let variants = variants(messages, &mut lanes, &mut texts);
     let groups = requests::groups(&summary.requests, tally, 6 * rows, 80 * rows);

@@ -1,5 +1,6 @@
 //! The timeline's rows: one for each process that the analysis knows, and one for the requests of each node.
 
+use super::series::Series;
 use crate::cli::report::seen::MAX_NAME;
 use crate::cli::terminal::fit;
 use klog_filter::Event;
@@ -11,6 +12,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The name of whatever found no room under its own.
 pub const OTHERS: &str = "(others)";
+/// A new process can log for this long before the line that announces its start.
+const PREAMBLE_MS: i64 = 2000;
 
 /// What an entry says of the process that wrote it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -34,6 +37,12 @@ impl Writer {
         Self::new(process.cluster, process.node, process.component, log_of(event.path))
     }
 
+    /// The same for all of one writer's entries, and quicker to make than the writer.
+    pub fn id_of(event: &Event) -> u64 {
+        let process = facts::process(event);
+        hash([process.cluster, process.node, process.component, log_of(event.path)])
+    }
+
     fn of_life(life: &Life) -> Self {
         Self::new(&life.cluster, &life.node, &life.component, life.logs.first().map_or("", String::as_str))
     }
@@ -43,9 +52,12 @@ impl Writer {
     }
 
     pub fn hash(&self) -> u64 {
-        let names = [&self.cluster, &self.node, &self.component, &self.log];
-        names.iter().fold(0, |seed, name| xxh3_64_with_seed(name.as_bytes(), seed))
+        hash([&self.cluster, &self.node, &self.component, &self.log])
     }
+}
+
+fn hash(names: [&str; 4]) -> u64 {
+    names.iter().fold(0, |seed, name| xxh3_64_with_seed(name.as_bytes(), seed))
 }
 
 #[derive(Serialize)]
@@ -64,6 +76,8 @@ struct Run {
     started: bool,
     ready: Option<i64>,
     end: End,
+    /// If it logged no end, it still ran at this time.
+    alive: i64,
 }
 
 #[derive(Default)]
@@ -92,16 +106,35 @@ impl Lanes {
         for life in &dated[lanes.left_out..] {
             let number = lanes.number(Writer::of_life(life), false);
             let ready = life.ready.map(|time| time.0);
-            let run = Run { from: life.from.0, to: life.to.0, started: life.started, ready, end: life.end };
+            let run = Run {
+                from: life.from.0,
+                to: life.to.0,
+                started: life.started,
+                ready,
+                end: life.end,
+                alive: ready.unwrap_or(life.from.0),
+            };
             lanes.lanes[number].lives.push(run);
         }
         lanes
     }
 
+    /// Extends the time that a writer's lives are known to have lasted, by its entries.
+    pub fn add_activity(&mut self, writer: &Writer, entries: &Series<()>) {
+        let Some(number) = self.numbers.get(&(self.process_of(writer), false)) else { return };
+        for run in self.lanes[*number].lives.iter_mut().filter(|run| run.end == End::Unknown) {
+            run.alive = run.alive.max(entries.last_before(run.to - PREAMBLE_MS).unwrap_or(0));
+        }
+    }
+
     /// As in the analysis, an entry that names no component is of the only process in its log.
-    pub fn of_writer(&mut self, writer: &Writer) -> usize {
+    fn process_of(&self, writer: &Writer) -> Writer {
         let sole = self.processes.get(writer).filter(|processes| processes.len() == 1).and_then(BTreeSet::first);
-        self.number(sole.unwrap_or(writer).clone(), false)
+        sole.unwrap_or(writer).clone()
+    }
+
+    pub fn of_writer(&mut self, writer: &Writer) -> usize {
+        self.number(self.process_of(writer), false)
     }
 
     pub fn of_requests(&mut self, cluster: &str, node: &str) -> usize {

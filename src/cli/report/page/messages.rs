@@ -44,6 +44,7 @@ impl Key {
         self.fingerprint = self.fingerprint.filter(|own| folds < FINGERPRINT_FOLDS && own.trailing_zeros() >= folds);
         if folds > FINGERPRINT_FOLDS && self.writer.hash().trailing_zeros() < folds - FINGERPRINT_FOLDS {
             self.writer = Writer::others();
+            self.class = if self.class.is_empty() { "" } else { "other" }.into();
         }
         self
     }
@@ -235,7 +236,7 @@ impl Messages {
     }
 
     fn fit(&mut self) {
-        while self.messages.len() > self.capacity && self.folds <= FINGERPRINT_FOLDS + u64::BITS {
+        while self.messages.len() > self.capacity {
             self.folds += 1;
             for (key, message) in std::mem::take(&mut self.messages) {
                 match self.messages.entry(key.folded(self.folds)) {

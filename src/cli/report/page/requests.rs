@@ -82,10 +82,7 @@ pub fn groups<'a>(
     while groups.values().map(|(_, series)| series.cells()).sum::<usize>() > max_cells && allowance > MIN_CELLS {
         allowance = (allowance * 3 / 4).max(MIN_CELLS);
         for (step, series) in groups.values_mut() {
-            while series.cells() > allowance {
-                *step = step.wider();
-                series.widen(*step);
-            }
+            series.limit(allowance, step);
         }
     }
     groups.into_iter().map(|(group, (_, series))| (group, series)).collect()

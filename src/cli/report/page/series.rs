@@ -94,6 +94,21 @@ impl<S: Sums> Series<S> {
         self.merge(narrow, step);
     }
 
+    /// Widens `step` until at most `cells` are left. That must be three or more.
+    pub fn limit(&mut self, cells: usize, step: &mut Step) {
+        while self.cells() > cells {
+            *step = step.wider();
+            self.widen(*step);
+        }
+    }
+
+    /// The last second before `time` that is known to have an entry. Both are in Unix milliseconds.
+    pub fn last_before(&self, time: i64) -> Option<i64> {
+        let second = time.div_euclid(1000);
+        let cell = self.0[..self.0.partition_point(|cell| cell.from < second)].last()?;
+        Some(1000 * if cell.to < second { cell.to } else { cell.from })
+    }
+
     /// For each cell: the seconds since the start of the one before, its length, its count and its sums.
     pub fn numbers(&self) -> Vec<i64> {
         let mut numbers = Vec::new();

@@ -170,7 +170,7 @@ impl SlowRequest {
             object,
             bottleneck: shares.map_or("", |shares| shares.bottleneck.name()),
             failed: false,
-            error_class: event.error_class.into(),
+            error_class: fit(event.error_class, MAX_NAME),
             error: shorten_middle(event.error, MAX_TEXT).into_owned(),
             audit_id,
             client,

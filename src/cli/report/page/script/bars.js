@@ -68,7 +68,8 @@ export function stack(all, columns) {
 export const heights = (stacks, columns) => Array.from({ length: columns.length }, (_, at) => [...stacks.values()].reduce((total, counts) => total + counts[at], 0));
 
 /**
- * A bar's height follows the logarithm of its count, and its classes divide it by their shares.
+ * A bar's height follows the cube root of its count, so that one entry and thousands both show,
+ * and its classes divide it by their shares.
  * @param {Stacks} stacks
  * @param {Columns} columns
  * @param {number} peak The greatest count of any bar, in any lane.
@@ -86,7 +87,7 @@ export function drawBars(stacks, columns, peak) {
     const shapes = [];
     for (const [at, count] of stacks.get(name)?.entries() ?? []) {
       if (count === 0) continue;
-      const bar = MIN_HEIGHT + ((BAR_HEIGHT - MIN_HEIGHT) * Math.log(totals[at])) / Math.log(Math.max(peak, MIN_PEAK));
+      const bar = MIN_HEIGHT + ((BAR_HEIGHT - MIN_HEIGHT) * (Math.cbrt(totals[at]) - 1)) / (Math.cbrt(Math.max(peak, MIN_PEAK)) - 1);
       const height = (bar * count) / totals[at];
       const { from, to } = periodOf(columns, at);
       const width = (0.88 * (to - from) * scale).toFixed(2);

@@ -97,7 +97,9 @@ export function setUpControls() {
   }
   setUpSearch();
   byId('reset').onclick = () => openIncident(0, '');
-  for (const control of byId('zoom').getElementsByTagName('button')) control.onclick = () => zoomBy(control.dataset.key ?? '');
+  for (const control of byId('zoom').querySelectorAll('[data-key]')) {
+    control.addEventListener('click', () => zoomBy(control.getAttribute('data-key') ?? ''));
+  }
   byId('chart').onpointerdown = drag;
   byId('chart').onkeydown = (event) => {
     if (!event.ctrlKey && !event.metaKey && !event.altKey && zoomBy(event.key)) event.preventDefault();

@@ -1,7 +1,7 @@
 // The report's data, as `data.rs` writes it, with its texts and its cells unpacked. Times are Unix milliseconds.
 
 /**
- * @typedef {{from: number, to: number, started: boolean, ready: number | null, end: string}} Life
+ * @typedef {{from: number, to: number, started: boolean, ready: number | null, end: string, alive: number}} Life
  * @typedef {{cluster: string, node: string, component: string, log: string, is_requests: boolean, lives: Life[]}} Lane
  * @typedef {{from: number, to: number, impact: string, is_chronic: boolean, cluster: string, nodes: string[]}} Incident
  * @typedef {{from: number, to: number}} Period It does not include its end.

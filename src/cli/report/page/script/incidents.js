@@ -12,6 +12,8 @@ let markedSearch = '';
 /** The incident that was open when the page was last drawn. */
 let drawnIncident = 0;
 
+export const titleOf = (/** @type {number} */ rank) => cards[rank - 1].querySelector('h3')?.textContent;
+
 /**
  * The lines that an incident quotes.
  * @param {number} rank
@@ -19,6 +21,7 @@ let drawnIncident = 0;
 export const quotedLines = (rank) => [...cards[rank - 1].querySelectorAll('.evidence code')].map((line) => line.textContent);
 
 export function setUpIncidents() {
+  document.getElementById('to-timeline')?.addEventListener('click', () => byId('timeline').scrollIntoView());
   cards.forEach((card, at) => {
     card.onclick = (event) => {
       const isSelecting = getSelection()?.isCollapsed === false && card.contains(getSelection()?.anchorNode ?? null);
@@ -85,7 +88,11 @@ export function drawIncidents(view) {
 
   const card = cards[view.incident - 1];
   const copy = (/** @type {string} */ selector) => card.querySelector(selector)?.cloneNode(true) ?? '';
-  const close = button('', () => openIncident(0, view.search), 'Close');
+  const close = button('', () => {
+    openIncident(0, view.search);
+    card.scrollIntoView({ block: 'nearest' });
+    card.querySelector('a')?.focus();
+  }, 'Close');
   byId('opened').className = data.incidents[view.incident - 1].impact;
   fill(byId('opened'), [copy('.rank'), copy('h3'), close]);
   const lines = plural(quotedLines(view.incident).length, 'line');

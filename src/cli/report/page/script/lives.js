@@ -1,11 +1,11 @@
 // Draws when a process ran, when it was down, and how it ended.
 
-/** @import { Lane, Period } from './data.js' */
+/** @import { Lane, Life, Period } from './data.js' */
 import { whole } from './data.js';
 import { element, percent } from './dom.js';
 import { clock } from './format.js';
 
-/** @typedef {Period & {state: 'running' | 'starting' | 'down' | 'stopped' | 'unseen', words: string}} Phase */
+/** @typedef {Period & {state: 'running' | 'starting' | 'down' | 'stopped' | 'silent' | 'unseen', words: string}} Phase */
 
 /** @type {Record<string, string>} */
 const ENDS = {
@@ -17,6 +17,39 @@ const ENDS = {
   start_failed: 'failed to start',
   unknown: 'ended without a word',
 };
+/** A process that ends within this long, and has not begun to serve, was still starting. */
+const START_MS = 60_000;
+/** Ends that lie closer together than this share of the view have one mark. */
+const MARK_SHARE = 0.012;
+
+/**
+ * When a process had finished starting.
+ * @param {Life} life
+ * @param {boolean} logsReady Some of its lives say when they began to serve.
+ */
+function servingFrom(life, logsReady) {
+  if (life.end === 'start_failed') return life.to;
+  const wasCutShort = logsReady && life.started && life.end !== 'running' && life.to - life.from < START_MS;
+  return life.ready ?? (wasCutShort ? life.to : life.from);
+}
+
+/**
+ * What followed a life.
+ * @param {Life} life
+ * @param {number | undefined} next When the next began.
+ * @returns {Phase}
+ */
+function aftermath(life, next) {
+  const period = { from: life.to, to: next ?? whole.to };
+  if (life.end === 'running') return { ...period, state: 'unseen', words: `No entry after ${clock(life.to)}.` };
+  if (life.end === 'unknown' && life.to === next) {
+    const words = `It ended without a word, between ${clock(life.alive)} and its start at ${clock(next)}.`;
+    return { from: life.alive, to: next, state: 'silent', words };
+  }
+  const ending = `It ${ENDS[life.end] ?? 'ended'} ${life.end === 'unknown' ? 'by' : 'at'} ${clock(life.to)}.`;
+  const then = next === undefined ? 'The logs show no later start.' : `It started at ${clock(next)}.`;
+  return { ...period, state: life.end === 'stopped' ? 'stopped' : 'down', words: `${ending} ${then}` };
+}
 
 /**
  * A process's states from the report's first time to its last. It has none if its log shows no life.
@@ -25,20 +58,14 @@ const ENDS = {
 export function phases({ lives }) {
   /** @type {Phase[]} */
   const all = [];
-  if (lives.length > 0) all.push({ from: whole.from, to: lives[0].from, state: 'unseen', words: 'No entry yet' });
+  const logsReady = lives.some((life) => life.ready !== null);
+  if (lives.length > 0) all.push({ from: whole.from, to: lives[0].from, state: 'unseen', words: 'No entry yet.' });
   lives.forEach((life, at) => {
-    const serving = life.end === 'start_failed' ? life.to : life.ready ?? life.from;
-    const next = lives.at(at + 1)?.from;
-    const after = { from: life.to, to: next ?? whole.to };
-    all.push({ from: life.from, to: serving, state: life.started || life.end === 'start_failed' ? 'starting' : 'running', words: life.started ? 'Starting' : 'Running' });
-    all.push({ from: serving, to: life.to, state: 'running', words: 'Running' });
-    if (life.end === 'running') {
-      all.push({ ...after, state: 'unseen', words: `No entry after ${clock(life.to)}` });
-    } else {
-      const then = next === undefined ? 'The logs show no later start.' : `It started at ${clock(next)}.`;
-      const words = `It ${ENDS[life.end] ?? 'ended'} ${life.end === 'unknown' ? 'by' : 'at'} ${clock(life.to)}. ${then}`;
-      all.push({ ...after, state: life.end === 'stopped' ? 'stopped' : 'down', words });
-    }
+    const after = aftermath(life, lives.at(at + 1)?.from);
+    const serving = Math.min(servingFrom(life, logsReady), after.from);
+    all.push({ from: life.from, to: serving, state: 'starting', words: 'Starting.' });
+    all.push({ from: serving, to: after.from, state: 'running', words: 'Running.' });
+    all.push(after);
   });
   return all.filter((phase) => phase.from < phase.to);
 }
@@ -76,9 +103,13 @@ export function drawPhases(lane, view) {
  */
 export function drawEnds(lane, view) {
   const ends = lane.lives.filter((life) => !['running', 'stopped'].includes(life.end) && life.to >= view.from && life.to < view.to);
-  return ends.map((life) => {
+  let marked = -Infinity;
+  return ends.flatMap((life) => {
+    if (life.to - marked < MARK_SHARE * (view.to - view.from)) return [];
+    marked = life.to;
     const style = { left: placed({ from: life.to, to: life.to }, view).left };
     const ariaLabel = `${ENDS[life.end] ?? 'ended'}, ${clock(life.to)}`;
-    return element('b', { className: 'end', role: 'img', ariaLabel, style }, life.end === 'unknown' ? '?' : '×');
+    const [className, symbol] = life.end === 'unknown' ? ['end wordless', '?'] : ['end exit', '×'];
+    return element('b', { className, role: 'img', ariaLabel, style }, symbol);
   });
 }

@@ -12,16 +12,14 @@ import { FAILED, SLOW, colour } from './colours.js';
 import { go } from './address.js';
 import { NO_NODE, countText, groupBy, hasLane, ranked, sum } from './counts.js';
 import { drawEnds, drawPhases, overlaps, phases, placed } from './lives.js';
+import { titleOf } from './incidents.js';
 import { columnsOf, drawBars, heights, periodOf, stack } from './bars.js';
 
 /** @typedef {{lane: Lane, stacks: Stacks, total: Total}} Row */
 
 const COLUMN_PIXELS = 4;
-const TICK_PIXELS = 75;
-const BAND_ROWS = 4;
+const TICK_PIXELS = 60;
 const BAND_PIXELS = 18;
-/** With more incidents than this in the view, only the worst have their number. */
-const NUMBERED_BANDS = 30;
 const MAX_NODES = 8;
 const COMPONENT_ORDER = ['kube-apiserver', 'etcd', 'kube-controller-manager', 'kube-scheduler'];
 
@@ -47,35 +45,35 @@ function trackWidth() {
 }
 
 /**
- * A band for each incident in the view. Those that would cover one another go on separate lines.
+ * A band for each incident in the view, the worst on top. One that finds no room for its number goes without.
  * @param {View} view
  * @param {number} width
  * @param {Lane} [place] Only the incidents whose cause is on this lane's node.
  */
 function bands(view, width, place) {
   const all = data.incidents.map((incident, at) => ({ ...incident, rank: at + 1 }));
-  const visible = all.filter((own) => !own.is_chronic && overlaps(own, view) && ['', own.cluster].includes(view.cluster));
+  const visible = all
+    .filter((own) => !own.is_chronic && overlaps(own, view) && ['', own.cluster].includes(view.cluster))
+    .filter((own) => !place || (own.cluster === place.cluster && own.nodes.includes(place.node)))
+    .sort((a, b) => Number(b.rank === view.incident) - Number(a.rank === view.incident));
   const pixel = (/** @type {number} */ time) => (Math.max(0, time - view.from) / (view.to - view.from)) * width;
-  /** @type {number[][][]} */
-  const lines = [];
-  const marks = visible.flatMap((incident, at) => {
-    if (place && !(incident.cluster === place.cluster && incident.nodes.includes(place.node))) return [];
-    const label = at < NUMBERED_BANDS || incident.rank === view.incident ? String(incident.rank) : '';
-    const least = label ? 4 + 8 * label.length : 3;
+  /** @type {number[][][]} The pixels that are taken on each line. */
+  const lines = place ? [[]] : [[], []];
+  const marks = visible.map((incident) => {
+    const least = 4 + 8 * String(incident.rank).length;
     const left = Math.min(pixel(incident.from), width - least);
     const right = Math.max(pixel(incident.to), left + least);
-    const isFree = (/** @type {number[][]} */ taken) => taken.every(([from, to]) => to <= left || from >= right);
-    if (!lines.some(isFree) && lines.length < BAND_ROWS) lines.push([]);
-    const line = lines.some(isFree) ? lines.findIndex(isFree) : BAND_ROWS - 1;
-    lines[line].push([left, right]);
+    const line = lines.findIndex((taken) => taken.every(([from, to]) => to <= left || from >= right));
+    lines[line]?.push([left, right]);
     const position = placed(incident, view);
-    const style = { ...position, left: `min(${position.left}, 100% - ${least}px)`, top: `${line * BAND_PIXELS}px` };
+    const style = line < 0 ? position : { ...position, left: `min(${position.left}, 100% - ${least}px)`, top: `${line * BAND_PIXELS}px` };
     const className = `band ${incident.impact}${view.incident && view.incident !== incident.rank ? ' is-faded' : ''}`;
-    const title = byId('incidents').getElementsByTagName('h3')[incident.rank - 1].textContent;
-    return [element('a', { className, title, href: `#incident=${incident.rank}`, tabIndex: -1, draggable: false, style }, label)];
+    const title = titleOf(incident.rank);
+    const link = { className, title, href: `#incident=${incident.rank}`, tabIndex: -1, draggable: false, style };
+    return element('a', link, line < 0 ? '' : String(incident.rank));
   });
-  const room = element('div', { style: { height: `${lines.length * BAND_PIXELS + 2}px` } });
-  return [room, ...marks.reverse()];
+  const height = `${lines.filter((taken) => taken.length > 0).length * BAND_PIXELS + 2}px`;
+  return [element('div', { style: { height } }), ...marks.reverse()];
 }
 
 /**
@@ -179,6 +177,10 @@ function drawLegend(view, entries, calls) {
     return choice;
   });
   fill(byId('legend'), [...fixed, ...choices]);
+  for (const symbol of byId('symbols').querySelectorAll('.life, .end')) {
+    const isDrawn = byId('chart').getElementsByClassName(symbol.className).length > 0;
+    symbol.parentElement?.toggleAttribute('hidden', !isDrawn);
+  }
 }
 
 /**
@@ -220,6 +222,6 @@ export function drawTimeline(view, entries, calls) {
     more > 0 && note(`Not drawn: ${plural(more, 'quieter node')}. The counts include them, and the list of nodes selects one.`),
     element('div', { id: 'tip', hidden: true }),
   ]);
-  byId('scale').textContent = peak > 0 ? `A bar is ${roundDuration(columns.step)}. Heights are logarithmic; the tallest is ${number(peak)}.` : '';
+  byId('scale').textContent = peak > 0 ? `A bar is ${roundDuration(columns.step)}. The tallest counts ${number(peak)}, on a cube-root scale.` : '';
   drawLegend(view, entries, calls);
 }

@@ -42,11 +42,13 @@ export function drawTotals(view, entries, calls) {
   const scope = data.is_filtered ? 'in this view of the filtered logs' : 'in this view';
   const tile = (/** @type {string} */ id, /** @type {string} */ value, /** @type {string} */ name) =>
     element('p', {}, element('b', { id, className: 'count' }, value), element('small', {}, name));
+  const countTile = (/** @type {string} */ id, /** @type {Total} */ total, /** @type {string} */ name) =>
+    tile(id, countText(total), `${name}${total.count === 1 ? '' : 's'} ${scope}`);
   fill(byId('totals'), [
-    tile('failed-count', countText(failedOf(calls)), `failed requests ${scope}`),
-    data.has_latencies ? tile('slow-count', countText(slowOf(calls)), `slow requests ${scope}`) : tile('slow-count', '–', 'slow requests: no entry has a latency'),
-    tile('error-count', countText(errors), `errors ${scope}`),
-    tile('warning-count', countText(warnings), `warnings ${scope}`),
+    countTile('failed-count', failedOf(calls), 'failed request'),
+    data.has_latencies ? countTile('slow-count', slowOf(calls), 'slow request') : tile('slow-count', '–', 'slow requests: no entry has a latency'),
+    countTile('error-count', errors, 'error'),
+    countTile('warning-count', warnings, 'warning'),
   ]);
   fill(byId('caveats'), caveats(view, sum([...entries, ...calls])).map((text) => element('li', {}, text)));
 }
