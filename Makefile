@@ -11,13 +11,14 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := klog-filter-$(VERSION)-linux-$(shell uname -m)
 FUZZ_SECONDS ?= 600
 KUBERNETES := kubernetes-server=1.34.3 kubernetes-client=1.34.3
+FIRST_FLUENT_BIT := $(firstword $(subst :, ,$(or $(FLUENT_BIT),fluent-bit)))
 LINTERS := $(TARGET)/linters
 
 # Tests and benchmarks load the plugin that would be shipped.
 export KLOG_PLUGIN := $(abspath $(PLUGIN))
 
-.PHONY: build demo test test-sinks test-deploy test-node first-query opensearch lint lint-scripts \
-	bench bench-store bench-vector fuzz header install dist clean
+.PHONY: build demo test test-sinks test-first-query test-deploy test-node first-query opensearch \
+	lint lint-scripts bench bench-store bench-vector fuzz header install dist clean
 
 # The plugin is replaced and never overwritten, because a running Fluent Bit may have it mapped.
 build:
@@ -27,7 +28,7 @@ build:
 	@ln -sf flb-filter_klog.so $(RELEASE)/$(LUA_MODULE)
 
 demo: build
-	@host=$$(echo "$${FLUENT_BIT:-fluent-bit}" | cut -d: -f1); \
+	@host="$(FIRST_FLUENT_BIT)"; \
 	if command -v "$$host" >/dev/null; then \
 		echo "plugin-conf/sample.log through the plugin, in $$("$$host" --version | head -n 1):" >&2; \
 		KLOG_INPUT=plugin-conf/sample.log "$$host" -q -e "$(KLOG_PLUGIN)" -c plugin-conf/demo.conf; \
@@ -42,11 +43,21 @@ first-query: build
 test: build
 	$(CARGO) test --locked --features fault-injection,vrl
 
-# The first line installs OpenSearch, so that the test need not wait for that.
-test-sinks: build
-	tests/install-server.sh opensearch=3.5.0 "$$OPENSEARCH_PREFIX"
+# test-first-query also installs OpenSearch, so that the other tests need not wait for that.
+test-sinks: build test-first-query
 	$(CARGO) test --locked --features fault-injection,vrl --test sinks
 	$(CARGO) test --locked --features fault-injection,vrl --test store -- --ignored
+
+# The README shows what the first query prints, through the command and through Fluent Bit.
+test-first-query: build
+	sed -n '/^make first-query/,/^## /p' README.md | sed -n '/^```text/,/^```$$/{/^```/!p}' >$(TARGET)/first-query.txt
+	test -s $(TARGET)/first-query.txt
+	FLUENT_BIT=none examples/first-query.sh | diff $(TARGET)/first-query.txt -
+	@if command -v "$(FIRST_FLUENT_BIT)" >/dev/null; then \
+		examples/first-query.sh | diff $(TARGET)/first-query.txt -; \
+	else \
+		echo "The first query through Fluent Bit (NOT RUN: no Fluent Bit on PATH or in FLUENT_BIT)"; \
+	fi
 
 test-deploy: dist
 	KUBERNETES_PREFIX="$$(tests/install-server.sh '$(KUBERNETES)' "$$KUBERNETES_PREFIX")" && export KUBERNETES_PREFIX && \

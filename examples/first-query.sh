@@ -8,11 +8,13 @@ release=${CARGO_TARGET_DIR:-target}/release
 fluent_bit=${FLUENT_BIT:-fluent-bit}
 fluent_bit=${fluent_bit%%:*}
 nodes=(examples/cluster/*)
+# The ids of the Fluent Bit processes.
+hosts=()
 
 say() { echo "$*" >&2; }
 
 fail() {
-  tail -n 20 "$folder"/*.log >&2
+  tail -n 10 "$folder"/*.log >&2
   say "$*"
   exit 1
 }
@@ -25,9 +27,12 @@ clean_up() {
 
 # wait_for WHAT COMMAND...
 wait_for() {
-  local deadline=$((SECONDS + 180))
+  local pid deadline=$((SECONDS + 180))
   until "${@:2}"; do
     kill -0 "$server" 2>/dev/null || fail "OpenSearch has stopped."
+    for pid in "${hosts[@]}"; do
+      kill -0 "$pid" 2>/dev/null || fail "Fluent Bit has stopped."
+    done
     ((SECONDS < deadline)) || fail "Gave up waiting for $1."
     sleep 1
   done
@@ -60,8 +65,17 @@ link_containers() {
   local log namespace pod container id=0
   for log in "$PWD/$1"/pods/*/*/*.log; do
     IFS=_/ read -r namespace pod _ container _ <<<"${log##*/pods/}"
-    ln -s "$log" "$2/${pod}_${namespace}_$container-$(printf %064x $((++id))).log"
+    id=$((id + 1))
+    ln -s "$log" "$2/${pod}_${namespace}_$container-$(printf %064x "$id").log"
   done
+}
+
+free_port_after() {
+  local candidate=$(($1 + 1))
+  while grep --quiet --no-messages "$(printf ':%04X ' "$candidate")" /proc/net/tcp /proc/net/tcp6; do
+    candidate=$((candidate + 1))
+  done
+  echo "$candidate"
 }
 
 # Whether every node has sent records, and no more come for 3 s.
@@ -75,15 +89,17 @@ has_all_records() {
 
 # One Fluent Bit for each node, as the DaemonSet has. Each analyses its evidence once more when it stops.
 ship_with_fluent_bit() {
-  local logs node own hosts=()
+  local logs node own metrics_port=20200
   for logs in "${nodes[@]}"; do
     node=$(basename "$logs")
     own=$folder/$node
     mkdir -p "$own"/{containers,journal,state}
     link_containers "$logs" "$own/containers"
+    metrics_port=$(free_port_after "$metrics_port")
     env --ignore-environment KLOG_CLUSTER=example NODE_NAME="$node" \
       KLOG_CONTAINERS="$own/containers" KLOG_JOURNAL="$own/journal" KLOG_AUDIT="$PWD/$logs/kubernetes/audit.log" \
-      KLOG_STATE="$own/state" KLOG_LISTEN=127.0.0.1 KLOG_PORT=0 STORE_HOST=127.0.0.1 STORE_PORT="$port" STORE_TLS=off \
+      KLOG_STATE="$own/state" KLOG_LISTEN=127.0.0.1 KLOG_PORT="$metrics_port" \
+      STORE_HOST=127.0.0.1 STORE_PORT="$port" STORE_TLS=off \
       "$(command -v "$fluent_bit")" -e "$release/flb-filter_klog.so" -c plugin-conf/opensearch/fluent-bit.yaml \
       >"$folder/$node.log" 2>&1 &
     hosts+=($!)
@@ -107,7 +123,8 @@ ask_what_is_wrong() {
   sed -n '/^## What is wrong, anywhere?/,/^}/p' docs/queries.md | sed -n '/^{/,$p' | store POST 'klog-*/_search' |
     "$jq" --raw-output --exit-status '
       [.aggregations.rows.buckets[].record.hits.hits[0]._source.klog] | sort_by(.incident.from, .node)[]
-      | "\(.incident.from[11:19])  \(.node)  \(.incident.state)  \(.incident.impact)  \(.incident.cause)\n    \(.message)"' ||
+      | "\(.incident.from[11:19])  \(.node)  \(.incident.state)  \(.incident.impact)  \(.incident.cause)",
+        (.message | scan(".{1,106}(?: |$)") | "          " + rtrimstr(" "))' ||
     fail "The store has no incident."
 }
 

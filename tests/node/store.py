@@ -18,8 +18,9 @@ Record = dict[str, Any]
 def start(sandbox: Sandbox) -> None:
     folder = sandbox.folder / "opensearch"
     folder.mkdir()
-    script = PROJECT / "tests/opensearch.sh"
-    sandbox.start_beside("opensearch", "env", f"OPENSEARCH_TMPDIR={folder}", script, str(PORT), folder)
+    # It is killed at the end, so it must have no temporary file elsewhere.
+    variables = (f"OPENSEARCH_TMPDIR={folder}", "_JAVA_OPTIONS=-XX:-UsePerfData")
+    sandbox.start_beside("opensearch", "env", *variables, PROJECT / "tests/opensearch.sh", str(PORT), folder)
 
 
 def install_template() -> None:
