@@ -108,6 +108,13 @@ pub fn a_week_is_counted_exactly_or_says_by_how_much_it_is_not(browser: &Browser
     assert!(estimate.abs_diff(count) <= bound && bound < 10, "{estimate} for {count}: {caveat}");
 }
 
+pub fn requests_of_too_many_clients_are_counted_as_others(browser: &Browser) {
+    browser.open(&page_of(&(0..2500).map(|at| audit(60 + at, 5, &word(at), 500)).collect::<String>()));
+    assert_eq!(browser.texts("#by-client td")[..2], ["(others) ", "452"]);
+    assert_eq!(browser.texts("#by-operation td")[..2], ["update configmaps internal", "2,500"]);
+    assert!(browser.text("#caveats").starts_with("452 requests"));
+}
+
 pub fn no_entry_is_lost_among_too_many_messages(browser: &Browser) {
     let log: String = (0..9000).map(|at| entry(at, 'W', "a.go:1", &format!("cannot {}", word(at)))).collect();
     browser.open(&page_of(&log));

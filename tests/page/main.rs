@@ -35,6 +35,7 @@ fn main() -> std::process::ExitCode {
         counts::where_the_time_went_follows_the_view,
         counts::a_requests_rows_add_up_to_its_latency,
         counts::a_week_is_counted_exactly_or_says_by_how_much_it_is_not,
+        counts::requests_of_too_many_clients_are_counted_as_others,
         counts::no_entry_is_lost_among_too_many_messages,
         coverage::a_filter_is_named_and_nothing_claims_the_whole_input,
         coverage::an_input_that_breaks_off_is_named,

@@ -22,6 +22,8 @@ struct Data<'a> {
     is_filtered: bool,
     /// Some entry says how long a request took.
     has_latencies: bool,
+    /// No slow or failed request was left out for lack of room.
+    has_all_requests: bool,
     /// What no view can show.
     notes: Vec<String>,
     incidents: Vec<Period<'a>>,
@@ -107,7 +109,7 @@ pub fn json(
     activity.series().for_each(|(writer, entries)| lanes.add_activity(writer, entries));
     let mut texts = Texts::default();
     let variants = variants(messages, &mut lanes, &mut texts);
-    let groups = requests::groups(&summary.requests, tally, 6 * rows, 80 * rows);
+    let groups = requests::groups(&summary.requests, tally, 4 * rows, 80 * rows);
     let requests = groups.iter().map(|(group, series)| Requests {
         lane: lanes.of_requests(group.cluster, group.node),
         operation: texts.number(group.operation),
@@ -140,7 +142,8 @@ pub fn json(
         last: summary.last.map(|time| time.0),
         is_filtered: !summary.filters.is_empty(),
         has_latencies: !summary.latency.is_empty() || summary.slow_requests > 0,
-        notes: notes(summary, messages, &lanes),
+        has_all_requests: left_out(summary, "slow_requests") + left_out(summary, "failed_requests") == 0,
+        notes: notes(summary, messages, &lanes, cards),
         incidents: periods.collect(),
         lanes: lanes.lanes,
         texts: texts.into_list(),
@@ -168,10 +171,13 @@ fn variants(messages: &Messages, lanes: &mut Lanes, texts: &mut Texts) -> Vec<Va
     variants.collect()
 }
 
-fn notes(summary: &Summary, messages: &Messages, lanes: &Lanes) -> Vec<String> {
-    let left_out = |table| summary.left_out.get(table).copied().unwrap_or(0);
+fn left_out(summary: &Summary, table: &str) -> u64 {
+    summary.left_out.get(table).copied().unwrap_or(0)
+}
+
+fn notes(summary: &Summary, messages: &Messages, lanes: &Lanes, cards: &[Card]) -> Vec<String> {
     let mut notes = Vec::new();
-    if let [slow, failed] = ["slow_requests", "failed_requests"].map(left_out)
+    if let [slow, failed] = ["slow_requests", "failed_requests"].map(|table| left_out(summary, table))
         && slow + failed > 0
     {
         notes.push(format!(
@@ -185,8 +191,11 @@ fn notes(summary: &Summary, messages: &Messages, lanes: &Lanes) -> Vec<String> {
             messages.collapsed
         ));
     }
-    if let lives @ 1.. = left_out("lives") + lanes.left_out as u64 {
+    if let lives @ 1.. = left_out(summary, "lives") + lanes.left_out as u64 {
         notes.push(format!("The earliest {lives} runs of processes are not drawn."));
+    }
+    if cards.len() < summary.incidents.len() + summary.chronic.len() {
+        notes.push(format!("Only the worst {} incidents are listed and drawn.", cards.len()));
     }
     notes
 }

@@ -2,6 +2,7 @@
 
 use super::series::Series;
 use crate::cli::report::seen::MAX_NAME;
+use crate::cli::report::tally::table::OTHERS;
 use crate::cli::terminal::fit;
 use klog_filter::Event;
 use klog_filter::facts::{self, Millis, shorten_middle};
@@ -10,8 +11,6 @@ use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// The name of whatever found no room under its own.
-pub const OTHERS: &str = "(others)";
 /// A new process can log for this long before the line that announces its start.
 const PREAMBLE_MS: i64 = 2000;
 

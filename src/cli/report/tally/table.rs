@@ -6,6 +6,9 @@ use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::hash::Hash;
 
+/// The name of whatever found no room under its own.
+pub const OTHERS: &str = "(others)";
+
 /// Counts by key. When it is full, the less frequent half is evicted.
 pub struct Table<K, V> {
     rows: HashMap<K, (u64, V)>,
@@ -49,13 +52,14 @@ pub struct Names {
 
 impl Default for Names {
     fn default() -> Self {
-        Self { numbers: HashMap::default(), names: vec!["".into(), "(others)".into()], left_out: 0 }
+        Self { numbers: HashMap::default(), names: vec!["".into(), OTHERS.into()], left_out: 0 }
     }
 }
 
 impl Names {
     const MAX: usize = 4096;
-    const OTHERS: u16 = 1;
+    /// The number of [`OTHERS`].
+    pub const OTHERS: u16 = 1;
 
     #[inline]
     pub fn number(&mut self, name: &str) -> u16 {

@@ -38,7 +38,7 @@ const COLOURS = {
   exhausted: '#0b5f6e',
   // The rest.
   panic: '#a30f0f',
-  internal: '#0ca678',
+  internal: '#7d5a78',
   not_found: '#a9c95a',
   conflict: '#6c8f1e',
   stale_version: '#8fd9c0',

@@ -30,8 +30,8 @@
 
 /**
  * @type {{
- *   first: number | null, last: number | null, is_filtered: boolean, has_latencies: boolean, notes: string[],
- *   incidents: Incident[], lanes: Lane[], texts: string[],
+ *   first: number | null, last: number | null, is_filtered: boolean, has_latencies: boolean, has_all_requests: boolean,
+ *   notes: string[], incidents: Incident[], lanes: Lane[], texts: string[],
  *   variants: Packed<Variant>[], requests: Packed<Requests>[], slowest: (Slow & {lane: number})[],
  * }}
  */
@@ -40,6 +40,8 @@ export const data = JSON.parse(document.getElementById('data')?.textContent ?? '
 export const SECOND = 1000;
 /** The class of entries that have none. */
 export const WARNING = 'warning';
+/** The client of requests that found no room under their own. */
+export const OTHERS = '(others)';
 
 /**
  * @param {number[]} numbers

@@ -126,7 +126,7 @@ function drawLane(own, columns, peak) {
   const { lane, stacks, total } = own;
   const { view } = columns;
   const [, prefix, rest] = /^(kube-|)(.*)$/s.exec(laneName(lane)) ?? [];
-  const label = element('span', { title: laneName(lane) }, element('span', { className: 'prefix' }, prefix), rest);
+  const label = element('span', { title: lane.log || laneName(lane) }, element('span', { className: 'prefix' }, prefix), rest);
   const marks = [...drawPhases(lane, view), drawBars(stacks, columns, peak), ...drawEnds(lane, view)];
   const drawn = row('lane', label, marks, total.count > 0 ? countText(total, shortNumber) : '');
   drawn.dataset.lane = `${placeOf(lane)} ${laneName(lane)}`.trim();

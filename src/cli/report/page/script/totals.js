@@ -3,7 +3,7 @@
 /** @import { Requests, Variant } from './data.js' */
 /** @import { View } from './address.js' */
 /** @import { Counted, Total } from './counts.js' */
-import { WARNING, data, hasTimes, variants } from './data.js';
+import { OTHERS, WARNING, data, hasTimes, requests, variants } from './data.js';
 import { byId, element, fill } from './dom.js';
 import { number, plural } from './format.js';
 import { countText, counted, isWhole, selects, sum } from './counts.js';
@@ -24,6 +24,8 @@ function caveats(view, all) {
     if (unsearched > 0) notes.push(`Another ${plural(unsearched, 'entry', 'entries')} had too many wordings to keep. Only the words that they share were searched.`);
     if (data.requests.length > 0) notes.push('Requests are counted if the search matches their client, operation, class, dependency or node.');
   }
+  const unnamed = sum(counted(requests.filter(({ client }) => client === OTHERS), { ...view, search: '', class: '' })).count;
+  if (unnamed > 0) notes.push(`${plural(unnamed, 'request')} of rare kinds are counted as ${OTHERS}. A search, a class and a named row can miss those.`);
   const undated = variants.reduce((count, { cells }) => count + (cells[0].from === 0 ? cells[0].count : 0), 0);
   if (undated > 0 && hasTimes) {
     notes.push(`${plural(undated, 'entry has', 'entries have')} no time: not drawn, and ${isWhole(view) ? 'counted only without a zoom' : 'not counted in this view'}.`);
@@ -40,13 +42,14 @@ export function drawTotals(view, entries, calls) {
   const warnings = sum(entries.filter(({ series }) => series.class === WARNING));
   const errors = sum(entries.filter(({ series }) => series.class !== WARNING));
   const scope = data.is_filtered ? 'in this view of the filtered logs' : 'in this view';
+  const atLeast = data.has_all_requests ? '' : '≥ ';
   const tile = (/** @type {string} */ id, /** @type {string} */ value, /** @type {string} */ name) =>
     element('p', {}, element('b', { id, className: 'count' }, value), element('small', {}, name));
-  const countTile = (/** @type {string} */ id, /** @type {Total} */ total, /** @type {string} */ name) =>
-    tile(id, countText(total), `${name}${total.count === 1 ? '' : 's'} ${scope}`);
+  const countTile = (/** @type {string} */ id, /** @type {Total} */ total, /** @type {string} */ name, sign = '') =>
+    tile(id, sign + countText(total), `${name}${total.count === 1 ? '' : 's'} ${scope}`);
   fill(byId('totals'), [
-    countTile('failed-count', failedOf(calls), 'failed request'),
-    data.has_latencies ? countTile('slow-count', slowOf(calls), 'slow request') : tile('slow-count', '–', 'slow requests: no entry has a latency'),
+    countTile('failed-count', failedOf(calls), 'failed request', atLeast),
+    data.has_latencies ? countTile('slow-count', slowOf(calls), 'slow request', atLeast) : tile('slow-count', '–', 'slow requests: no entry has a latency'),
     countTile('error-count', errors, 'error'),
     countTile('warning-count', warnings, 'warning'),
   ]);
