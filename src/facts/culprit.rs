@@ -3,6 +3,7 @@
 use super::names::{after, leading_address, value};
 use super::request::client;
 use crate::event::{Cause, Event, Kind};
+use crate::signal::static_pod;
 use regex::Regex;
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -49,12 +50,13 @@ pub fn culprit<'a>(event: &Event<'a>, cause: Cause) -> Cow<'a, str> {
         Cause::WebhookSlow => Some(event.webhook),
         Cause::Forbidden if event.user.is_empty() => refused_user(event),
         Cause::Forbidden | Cause::Throttled | Cause::Credentials => Some(client(event)),
+        Cause::BadConfig if event.file == "file.go" => find(&PATH),
         Cause::BadConfig => find(&SETTING).or_else(|| find(&PATH)),
         Cause::DiskFull => find(&PATH),
         Cause::Certificate => find(&CERTIFICATE_FILE),
         Cause::Encryption => find(&SOCKET),
         Cause::AuthProvider => after(event, "://").map(leading_address),
-        Cause::CrashLoop => Some(event.request.name),
+        Cause::CrashLoop | Cause::StartFailed => static_pod(event),
         _ => None,
     };
     name.unwrap_or_default().into()

@@ -40,6 +40,7 @@ pub fn program(event: &Event) -> &'static str {
         _ if event.kind == Kind::Audit || is_request_trace => API_SERVER,
         "cacher.go" | "dispatcher.go" | "handler_proxy.go" | "apf_controller.go" | "storage_decorator.go" => API_SERVER,
         "server.go" if event.message.starts_with("Version: v") => API_SERVER,
+        "server.go" | "options.go" if event.message.starts_with("external host was not specified") => API_SERVER,
         "server.go" if event.message.starts_with("Starting Kubernetes Scheduler") => SCHEDULER,
         "server.go" if event.message == "Leaderelection lost" => SCHEDULER,
         "server.go" if event.message.starts_with("Kubelet version") => KUBELET,

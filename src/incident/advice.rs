@@ -34,6 +34,8 @@ pub fn advice(episode: &Episode, nodes: &[&str], culprit: &str, impact: Impact) 
         Finding::DiskFull => format!("Free space on {node}: `df -h {0}` and `df -i {0}` show which file system is full. Do not delete etcd's files.", word(culprit, "/var/lib")),
         Finding::Exhausted => format!("On {node}, find the limit that was reached and raise it, or lower the load: `dmesg -T | grep -i oom`, `cat /proc/PID/limits`, `sysctl fs.inotify`."),
         Finding::BadConfig => format!("On {node}, correct or remove {} in {settings}. After an upgrade, look in the release notes for what was removed.", if culprit.is_empty() { "the setting" } else { culprit }),
+        Finding::BadManifest => format!("On {node}, correct {}, or move it out of its folder. The kubelet reads every file there, backups too.", word(culprit, "the file")),
+        Finding::PodNotStarted => format!("On {node}, check the image and the volumes in the pod's manifest. `crictl pull IMAGE` shows whether the image can be had."),
         Finding::StartFailed => format!("On {node}, remove what the error names, and see the next attempt with {last_log}. `ss -ltnp` shows who has a port, and `ip address` the node's addresses."),
         Finding::EtcdData => format!("Check {status} and `etcdctl alarm list`. If the other members are healthy, remove this one, empty its data folder and add it again. Restore a snapshot only if none is."),
         Finding::Certificate => format!("On {node}, check the dates and the issuer with `kubeadm certs check-expiration` or `openssl x509 -noout -dates -issuer -in {}`, and the clock. Renew the certificate, and restart what uses it.", if culprit.starts_with('/') { word(culprit, "FILE") } else { "FILE" }),

@@ -5,7 +5,8 @@ use super::logs::{GAP_MS, Logs, Process};
 use super::rules::{AFTERMATH_MS, Effect, Finding, GroupBy, OF_API_SERVER, OF_ETCD};
 use super::topology::Place;
 use super::{chronic, traffic};
-use crate::facts::{Outcome, Sign, Span, Target};
+use crate::facts::{API_SERVER, ETCD, Outcome, Sign, Span, Target};
+use crate::signal::program_of_pod;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// When a member leaves or returns, the other nodes feel it for this long: an election, and then a timeout.
@@ -123,6 +124,11 @@ impl<'a> Chain<'a> {
         for run in episode.runs.iter().filter(|_| !episode.is_inferred && episode.finding != Finding::Election) {
             let reach = Reach { span: run.span(), ..base };
             reaches.push(Reach { effects: rule.explains_own, process: Some(run.track.process), ..reach });
+            if episode.finding.is_of_pod() {
+                let own =
+                    |process| Reach { effects: &[Effect::MemberEnd, Effect::Stop], process: Some(process), ..reach };
+                reaches.extend(processes_of_pod(logs, episode).map(own));
+            }
             let waits = matches!(run.key().outcome, Outcome::TimedOut | Outcome::TimedOutOpen)
                 || run.cell.max_ms >= LEASE_REQUEST_MS;
             reaches.push(match episode.finding {
@@ -134,6 +140,9 @@ impl<'a> Chain<'a> {
                     Reach { effects: &[Effect::Wait, Effect::Lease, Effect::Noise], ..reach }
                 }
                 Finding::WebhookFailing if run.key().outcome == Outcome::FailedOpen => continue,
+                finding if finding.is_of_pod() => {
+                    Reach { effects: effects_of_pod(episode.culprit), place: run.track.observer, ..reach }
+                }
                 Finding::EtcdDisk => Reach { place: run.track.observer, ..reach },
                 Finding::MemberUnreachable | Finding::NoLeader => Reach { place: episode.place, ..reach },
                 Finding::ApiServerUnreachable => Reach { place: run.track.peer, ..reach },
@@ -186,7 +195,9 @@ impl<'a> Chain<'a> {
             .any(|edge| Span::at(*edge).widened(reach.lead_ms, EDGE_MS).contains(piece.onset));
         let is_of_etcd = reach.effects.contains(&Effect::Leadership);
         let is_in_reach = match reach.process {
-            Some(process) if piece.finding == Finding::CrashLoop => self.is_pod_of(piece, process),
+            Some(process) if piece.finding == Finding::CrashLoop => {
+                processes_of_pod(self.logs, piece).any(|own| own == process)
+            }
             Some(process) => is_in(process),
             None if !reach.place.differs(piece.place) => true,
             // A slow disk holds up the whole cluster for as long as its member leads.
@@ -209,22 +220,24 @@ impl<'a> Chain<'a> {
         let has_own_cause = is_limited || traffic::is_flood(piece) || is_planned && root.finding != Finding::Restart;
         is_in_reach && !(outlasts || is_other_webhook || was_over || has_own_cause)
     }
-
-    /// Whether the pod that the kubelet backs off from is this process's.
-    fn is_pod_of(&self, piece: &Episode, process: usize) -> bool {
-        let process = &self.logs.processes[process];
-        !process.component.is_empty()
-            && piece.culprit.starts_with(process.component)
-            && !piece.place.differs(process.place)
-    }
 }
 
-/// Marks the pieces of a finding that is the only entry of a small input, or several entries and a fifth of it.
+/// The processes that may be those of the static pod that a piece is about.
+fn processes_of_pod(logs: &Logs, piece: &Episode) -> impl Iterator<Item = usize> {
+    let program = program_of_pod(piece.culprit);
+    let is_own = move |process: &Process| Some(process.component) == program && !piece.place.differs(process.place);
+    (0..logs.processes.len()).filter(move |number| is_own(&logs.processes[*number]))
+}
+
+/// Marks the pieces of a finding that is the only entry of a small input, or several entries and a fifth of it. One
+/// entry is enough of a fault that no healthy process shows.
 fn mark_pasted(logs: &Logs, pieces: &mut [Episode]) {
+    let Some(rule) = pieces.first().map(Episode::rule) else { return };
     let entries: u64 = pieces.iter().map(Episode::entries).sum();
     // Healthy processes print a few of the lines that have to last in order to count.
-    let least = if pieces.first().is_some_and(|piece| piece.rule().min_span_ms > 0) { 3 } else { logs.entries.min(2) };
-    if logs.entries <= MAX_PASTED && entries >= least && 5 * entries >= logs.entries {
+    let least = if rule.min_span_ms > 0 { 3 } else { logs.entries.min(2) };
+    let is_much = entries >= least && 5 * entries >= logs.entries;
+    if logs.entries <= MAX_PASTED && (is_much || !rule.is_normal_at_start && !rule.is_tolerated) {
         pieces.iter_mut().for_each(|piece| piece.needs_no_threshold = true);
     }
 }
@@ -238,6 +251,15 @@ fn effects_of(process: &Process) -> &'static [Effect] {
     match process {
         _ if process.is_etcd => OF_ETCD,
         _ if process.may_be_api_server() => OF_API_SERVER,
+        _ => &[],
+    }
+}
+
+/// What follows when the kubelet cannot run this static pod.
+fn effects_of_pod(pod: &str) -> &'static [Effect] {
+    match program_of_pod(pod) {
+        Some(ETCD) => OF_ETCD,
+        Some(API_SERVER) => OF_API_SERVER,
         _ => &[],
     }
 }
@@ -256,6 +278,14 @@ fn turn(logs: &Logs, piece: &Episode) -> Finding {
         (Finding::Restart, Some(process)) if process.may_be_api_server() => Finding::Election,
         (Finding::StartGaveUp | Finding::GaveUp | Finding::Ended, Some(process)) if process.may_be_api_server() => {
             Finding::PlegUnhealthy
+        }
+        // Without the server's own log, the kubelet's is the only word on its end.
+        (Finding::CrashLoop, _) if processes_of_pod(logs, piece).next().is_none() => {
+            match program_of_pod(piece.culprit) {
+                Some(ETCD) => Finding::Datastore,
+                Some(API_SERVER) => Finding::ApiServerDown,
+                _ => Finding::CrashLoop,
+            }
         }
         (finding, _) => finding,
     }

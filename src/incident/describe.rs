@@ -67,6 +67,7 @@ fn culprit<'a>(logs: &Logs<'a>, episode: &Episode<'a>, nodes: &[&'a str]) -> &'a
                 _ => "",
             }
         }
+        Finding::Exhausted if sentence::is_eviction(episode) => "",
         Finding::Exhausted => episode.component,
         Finding::ClockSkew => nodes.first().copied().unwrap_or_else(|| sentence::called(episode)),
         Finding::Certificate if episode.culprit.is_empty() && nodes.is_empty() => sentence::called(episode),

@@ -108,7 +108,23 @@ fn points<'a>(tracks: &[&'a Track<'a>]) -> Vec<(Lifecycle, Run<'a>)> {
         }
     }
     points.sort_by_key(|(point, run)| (run.span().from, *point));
+    put_exits_last_in_their_second(&mut points);
     points
+}
+
+/// A journal's text has whole seconds, so systemd's line of an exit seems to come before the process's own lines of
+/// that second. It is moved to just after them.
+fn put_exits_last_in_their_second(points: &mut [(Lifecycle, Run)]) {
+    let second = |run: &Run| run.span().from.div_euclid(1000);
+    for points in points.chunk_by_mut(|(_, one), (_, other)| second(one) == second(other)) {
+        let is_early = |(point, run): &(Lifecycle, Run)| {
+            *point == Lifecycle::Exit(ExitKind::Status) && run.span().from.rem_euclid(1000) == 0
+        };
+        if let Some(at) = points.iter().position(is_early) {
+            points[at].1.cell.span = points[points.len() - 1].1.span();
+            points[at..].rotate_left(1);
+        }
+    }
 }
 
 fn lives_of<'a>(number: usize, process: &Process, tracks: &[&'a Track<'a>]) -> Vec<Life<'a>> {

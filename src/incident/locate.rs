@@ -41,7 +41,8 @@ pub fn nodes<'a>(logs: &Logs<'a>, episode: &Episode<'a>) -> Vec<&'a str> {
         Finding::QuorumLost | Finding::MemberUnreachable | Finding::NoLeader | Finding::ApiServerUnreachable => {
             episode.places().collect()
         }
-        Finding::RuntimeDown | Finding::PlegUnhealthy | Finding::CrashLoop => episode.places().collect(),
+        Finding::RuntimeDown | Finding::PlegUnhealthy => episode.places().collect(),
+        finding if finding.is_of_pod() => episode.places().collect(),
         Finding::BadConfig | Finding::StartFailed | Finding::Crash => observers(&|_| true),
         Finding::EtcdData | Finding::EtcdUnreachable | Finding::MemberDown | Finding::ApiServerDown => ended(),
         Finding::StartGaveUp | Finding::GaveUp | Finding::Ended | Finding::Restart => ended(),
@@ -112,7 +113,8 @@ pub fn impact(logs: &Logs, root: &Episode, harm: Harm) -> Impact {
         }
         _ => false,
     };
-    let is_outage = has_no_api_server || has_no_etcd || api_servers == 1 && is_cut_off(root);
+    let is_unreachable = is_cut_off(root) || root.finding.is_of_pod() && root.effects.iter().any(is_cut_off);
+    let is_outage = has_no_api_server || has_no_etcd || api_servers == 1 && is_unreachable;
     let has_harmed = harm.failed > 0
         || harm.slow > 0 && root.finding != Finding::Election
         || !downtimes.is_empty()

@@ -68,6 +68,9 @@ fn of_run<'a>(logs: &Logs<'a>, run: Run<'a>, downtimes: &[Downtime]) -> Option<E
         Sign::NoAnswer if is_unresponsive(logs, &run, downtimes) => (Finding::ApiServerUnreachable, run.track.peer),
         Sign::NoAnswer => (Finding::NoAnswer, run.track.peer),
         Sign::Error => (Finding::Errors, own),
+        // A process's own last words are a point in its life, so these are the kubelet's about another.
+        Sign::Signal if key.cause == Some(Cause::BadConfig) => (Finding::BadManifest, run.track.observer),
+        Sign::Signal if key.cause == Some(Cause::StartFailed) => (Finding::PodNotStarted, run.track.observer),
         _ => {
             let finding = Finding::of_signal(key.cause?)?;
             let is_anywhere = matches!(finding, Finding::Election | Finding::EtcdSpace | Finding::ApiServerUnreachable);

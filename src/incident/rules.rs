@@ -16,11 +16,15 @@ pub enum Finding {
     DiskFull,
     Exhausted,
     BadConfig,
+    /// The kubelet cannot read the manifest of a static pod.
+    BadManifest,
     EtcdData,
     Certificate,
     Encryption,
     AuthProvider,
     StartFailed,
+    /// The kubelet cannot create a container of the control plane.
+    PodNotStarted,
     Crash,
     ClockSkew,
     EtcdDisk,
@@ -174,6 +178,8 @@ const STATE: Rule = Rule {
 };
 /// What the machine has run out of makes a process fail in any way.
 const MACHINE: Rule = Rule { explains_own: &[Start, Panic, MemberEnd, Exit, Stop, Lease, Noise], ..FAULT };
+/// The kubelet cannot run a static pod. It says so only when the old container has ended, which can take half a minute.
+const POD: Rule = Rule { explains_own: &[], lead_ms: 35_000, group_by: GroupBy::Culprit, ..FAULT };
 
 macro_rules! rules {
     ($($finding:ident => $base:ident { $($field:ident: $value:expr),* })*) => {
@@ -194,6 +200,7 @@ rules! {
     DiskFull => MACHINE { cause: Cause::DiskFull }
     Exhausted => MACHINE { cause: Cause::Exhausted }
     BadConfig => END { cause: Cause::BadConfig, explains_own: OF_OWN }
+    BadManifest => POD { cause: Cause::BadConfig, impact: Impact::None }
     EtcdData => MACHINE { cause: Cause::EtcdData, explains: &[Lease, Noise] }
     Certificate => FAULT {
         cause: Cause::Certificate,
@@ -203,6 +210,7 @@ rules! {
     Encryption => FAULT { cause: Cause::Encryption, explains: &[Noise], explains_own: &[Start, Storage, Exit, Lease], min_entries: 2 }
     AuthProvider => STATE { cause: Cause::AuthProvider, explains_own: &[Exit], min_entries: 2, group_by: GroupBy::Time }
     StartFailed => END { cause: Cause::StartFailed, is: Start, explains_own: OF_OWN }
+    PodNotStarted => POD { cause: Cause::StartFailed, is: Start, min_entries: 2 }
     Crash => END { cause: Cause::Crash, is: Panic }
     ClockSkew => STATE { cause: Cause::ClockSkew, explains: &[], min_entries: 1, group_by: GroupBy::Time, is_normal_at_start: false }
 
@@ -266,7 +274,7 @@ rules! {
     GaveUp => END { cause: Cause::Crash, is: Exit }
     Ended => END { is: Exit }
     Restart => END { cause: Cause::Restart, is: Stop, group_by: GroupBy::Time, pause_ms: 120_000, impact: Impact::None }
-    CrashLoop => FAULT { cause: Cause::CrashLoop, is: Exit, explains_own: &[], group_by: GroupBy::Culprit }
+    CrashLoop => POD { cause: Cause::CrashLoop, is: Exit }
     LeaseLost => EVENT { is: Lease, explains: &[Lease, Noise], lead_ms: 25_000 }
     NoAnswer => EVENT { is: Lease, explains: &[Noise], min_entries: 3, min_span_ms: 5000 }
     Requests => EVENT { is: Noise, explains: &[Noise], min_entries: 5 }
@@ -274,6 +282,11 @@ rules! {
 }
 
 impl Finding {
+    /// Whether it is the kubelet's word on a static pod, which is its culprit.
+    pub fn is_of_pod(self) -> bool {
+        matches!(self, Self::BadManifest | Self::PodNotStarted | Self::CrashLoop)
+    }
+
     /// What an entry with this signal shows. `None` if it takes more than that entry to tell.
     pub fn of_signal(cause: Cause) -> Option<Self> {
         Some(match cause {

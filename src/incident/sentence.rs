@@ -76,11 +76,19 @@ pub fn headline(logs: &Logs, episode: &Episode, nodes: &[&str], culprit: &str) -
     let longest = if episode.max_ms() == 0 { String::new() } else { format!(" (up to {})", seconds(episode.max_ms())) };
     let has_exited = !episode.downtimes.is_empty();
     match episode.finding {
+        Finding::DiskFull if is_eviction(episode) => {
+            format!("A disk{on} was nearly full, so the kubelet began to evict pods")
+        }
+        Finding::Exhausted if is_eviction(episode) => {
+            format!("The kubelet{on} began to evict pods, because its node ran low on memory or process ids")
+        }
         Finding::DiskFull => format!("A disk{on} was full{named}"),
         Finding::Exhausted if has_end(episode, End::Killed) => format!("{who}{on} was killed for lack of memory"),
         Finding::Exhausted => format!("{who}{on} {}", shortage(episode)),
         Finding::BadConfig if has_exited => format!("{who}{on} could not start: it refused its configuration{named}"),
         Finding::BadConfig => format!("{who}{on} refused its configuration{named}"),
+        Finding::BadManifest => format!("The kubelet{on} could not read the manifest of a static pod{named}"),
+        Finding::PodNotStarted => format!("The kubelet{on} could not start the pod {culprit}"),
         Finding::StartFailed | Finding::StartGaveUp => format!("{who}{on} could not start"),
         Finding::EtcdData => format!("etcd's data{on} is damaged, lost, or not this cluster's"),
         Finding::Certificate => certificate(logs, episode, &on),
@@ -175,6 +183,11 @@ fn has_end(episode: &Episode, end: End) -> bool {
     episode.downtimes.iter().flat_map(|downtime| &downtime.ends).any(|life| life.end == end)
 }
 
+/// Whether the only evidence of a shortage is that the kubelet evicts pods.
+pub fn is_eviction(episode: &Episode) -> bool {
+    episode.runs.iter().all(|run| run.quote().is_some_and(|quote| quote.text.contains("must evict pod(s)")))
+}
+
 fn shortage(episode: &Episode) -> &'static str {
     let says = |phrase: &str| episode.runs.iter().filter_map(Run::quote).any(|quote| quote.words().contains(phrase));
     match () {
@@ -182,7 +195,7 @@ fn shortage(episode: &Episode) -> &'static str {
         () if says("too many open files") => "ran out of file descriptors",
         () if says("file descriptors") => "was running out of file descriptors",
         () if says("thread") || says("fork") => "ran out of threads or processes",
-        () if says("memory") || says("OOM") => "met a lack of memory",
+        () if says("memory") || says("OOM") => "ran short of memory",
         () => "reached a limit of the system",
     }
 }

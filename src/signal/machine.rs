@@ -1,15 +1,12 @@
 //! What a node runs out of, and the failures of its kubelet and container runtime.
 
 use super::predicates::{has, has_any, is_etcd_server, pair};
-use crate::component::STATIC_PODS;
 use crate::event::{Event, LogFormat};
 
-/// Whether a back-off is that of a control plane's static pod: `container=etcd pod=etcd-cp-1_kube-system(…)`.
-fn is_static_pod(event: &Event) -> bool {
-    let rest = [event.error, event.message].into_iter().find_map(|text| text.split_once("failed container="));
-    let Some((container, pod)) = rest.and_then(|(_, rest)| rest.split_once(" pod=")) else { return false };
-    let is_in_kube_system = pod.split_once('_').is_some_and(|(_, namespace)| namespace.starts_with("kube-system("));
-    STATIC_PODS.contains(&container) && pod.starts_with(container) && is_in_kube_system
+/// Whether the kubelet evicts pods because the node is short of one of these.
+fn evicts_for(event: &Event, resources: &[&str]) -> bool {
+    let is_named = |resource: &&str| pair(event, "resourceName") == *resource || event.message.ends_with(resource);
+    event.file == "eviction_manager.go" && resources.iter().any(is_named)
 }
 
 signals! {
@@ -86,14 +83,18 @@ signals! {
             klog!("E", "pod_workers.go:190", "OCI runtime create failed: cannot allocate memory"),
         ]
 
-    "crash-loop" => CrashLoop;
-        phrases ["restarting failed container=etcd", "restarting failed container=kube-apiserver",
-            "restarting failed container=kube-controller-manager", "restarting failed container=kube-scheduler"]
-        when is_static_pod;
-        matches [klog!("E", "pod_workers.go:1324", r#""Error syncing pod, skipping" err="failed to \"StartContainer\" for \"etcd\" "#,
-            r#"with CrashLoopBackOff: \"back-off 5m0s restarting failed container=etcd pod=etcd-cp-1_kube-system(1f)\"""#)]
-        misses [klog!("E", "pod_workers.go:1324", r#""Error syncing pod, skipping" err="failed to \"StartContainer\" for \"etcd\" "#,
-            r#"with CrashLoopBackOff: \"back-off 5m0s restarting failed container=etcd pod=etcd-0_shop(1f)\"""#)]
+    "disk-pressure" => DiskFull;
+        phrases ["must evict pod(s) to reclaim"]
+        when |e| evicts_for(e, &["ephemeral-storage", "inodes"]);
+        matches [klog!("I", "eviction_manager.go:387", r#""Eviction manager: must evict pod(s) to reclaim" resourceName="ephemeral-storage""#)]
+        // Removing unused images may be enough.
+        misses [klog!("I", "eviction_manager.go:376", r#""Eviction manager: attempting to reclaim" resourceName="ephemeral-storage""#)]
+    "memory-pressure" => Exhausted;
+        phrases ["must evict pod(s) to reclaim"]
+        when |e| evicts_for(e, &["memory", "pids"]);
+        matches [klog!("I", "eviction_manager.go:346", "eviction manager: must evict pod(s) to reclaim memory")]
+        misses [klog!("I", "eviction_manager.go:376", r#""Eviction manager: attempting to reclaim" resourceName="memory""#)]
+
     "runtime-gone" => RuntimeDown;
         phrases ["container runtime is down", "Cannot connect to the Docker daemon", "dial unix"]
         when |e| e.dependency == "container_runtime" && !matches!(e.error_class, "canceled" | "forbidden")

@@ -14,10 +14,12 @@ mod lifecycle;
 mod machine;
 mod predicates;
 mod reachability;
+mod static_pods;
 mod storage;
 
 pub use predicates::{STALL_MS, is_last_words};
 pub use row::Signal;
+pub(crate) use static_pods::{program_of_pod, static_pod};
 
 use crate::classify::PhraseSet;
 use crate::event::{Cause, Event, LogFormat, Severity};
@@ -27,6 +29,7 @@ use once_cell::sync::Lazy;
 /// The specific come before the general: a process that cannot start because its disk is full has a full disk.
 const TOPICS: &[&[Signal]] = &[
     machine::ROWS,
+    static_pods::ROWS,
     etcd_data::ROWS,
     extensions::ROWS,
     access::ROWS,

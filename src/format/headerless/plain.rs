@@ -26,7 +26,7 @@ const FLAG_ERRORS: [&str; 8] = [
 ];
 
 /// How the other errors start that the Kubernetes programs exit with, where they print no `Error: ` before them.
-const OTHER_ERRORS: [&str; 23] = [
+const OTHER_ERRORS: [&str; 24] = [
     "containerd: failed to ",
     "containerd: invalid ",
     "Incorrect Usage: ",
@@ -45,6 +45,7 @@ const OTHER_ERRORS: [&str; 23] = [
     "error initializing ",
     "error in initializing ",
     "error while ",
+    "exec /",
     "open /",
     "stat /",
     "listen tcp ",
@@ -53,8 +54,15 @@ const OTHER_ERRORS: [&str; 23] = [
 ];
 
 /// Words that show an error to be a control plane's, when nothing is known of its writer.
-const CONTROL_PLANE_WORDS: [&str; 14] = [
+const CONTROL_PLANE_WORDS: [&str; 21] = [
     "/etc/kubernetes/",
+    "/srv/kubernetes/",
+    "/var/lib/minikube/",
+    "/var/lib/rancher/",
+    "bin/kube-",
+    "bin/etcd",
+    "AdvertiseAddress",
+    "audit policy",
     "/var/lib/kubelet/",
     "/var/lib/etcd",
     "/var/run/kubernetes",
@@ -70,6 +78,8 @@ const CONTROL_PLANE_WORDS: [&str; 14] = [
     "freepages: ",
 ];
 
+/// What Go's runtime prints before it aborts, when the system refuses it a thread.
+const NO_THREAD: &str = "runtime/cgo: pthread_create failed";
 const HTTP_ERRORS: [&str; 2] = ["http: Accept error: ", "http: TLS handshake error from "];
 /// What Go's `log` package puts before a line.
 const LOG_TIME: &[u8; 20] = b"0000/00/00 00:00:00 ";
@@ -82,6 +92,7 @@ fn starts_with_any(line: &[u8], starts: &[&str]) -> bool {
 pub fn is_marked(line: &[u8]) -> bool {
     match line.first() {
         Some(b'E') => line.starts_with(b"Error: "),
+        Some(b'r') => line.starts_with(NO_THREAD.as_bytes()),
         Some(b'h') => starts_with_any(line, &HTTP_ERRORS),
         Some(b'0'..=b'9') => starts_like(line, LOG_TIME) && starts_with_any(&line[LOG_TIME.len()..], &HTTP_ERRORS),
         _ => false,
@@ -110,6 +121,7 @@ pub fn read<'a>(reading: &mut Reading<'a>, line: &'a str) -> Option<()> {
     // `error: ` is how kubectl starts its errors too, and those name the same files.
     let names_itself = !line.starts_with("error: ")
         && (names_control_plane(error) || starts_with_any(error.as_bytes(), &FLAG_ERRORS) && error.contains('-'));
+    let names_itself = names_itself || line.starts_with(NO_THREAD);
     let is_known = reading.writer.is_control_plane();
     if !(is_known && (is_like_go || follows_entries) || follows_entries && is_like_go || names_itself) {
         return None;

@@ -4,6 +4,7 @@ mod chronic;
 mod etcd;
 mod facts;
 mod invariance;
+mod kubelet;
 mod logs;
 mod processes;
 mod requests;
