@@ -33,6 +33,14 @@ const MAX_ROWS: usize = 512;
 /// The most characters of a text that the template prints. Evidence is shorter, and a file's name can be any length.
 const MAX_TEXT: usize = 4000;
 
+const STYLES: [&str; 5] = [
+    include_str!("style/base.css"),
+    include_str!("style/incidents.css"),
+    include_str!("style/timeline.css"),
+    include_str!("style/lists.css"),
+    include_str!("style/media.css"),
+];
+
 /// The script's modules, each after those that it imports.
 const MODULES: [&str; 16] = [
     include_str!("script/data.js"),
@@ -105,7 +113,7 @@ impl Page {
             _ => minijinja::escape_formatter(out, state, value),
         });
         let template = templates.template_from_str(include_str!("page.html")).map_err(io::Error::other)?;
-        let style = Value::from_safe_string(include_str!("page.css").into());
+        let style = Value::from_safe_string(STYLES.concat());
         let script = Value::from_safe_string(script());
         let clients = std::mem::take(&mut self.clients).tables(tally.rows.min(MAX_ROWS));
         // Text that is all escapes takes several times its length, so the size is known only afterwards.

@@ -49,9 +49,10 @@ function addressOf(view) {
   const incident = data.incidents[view.incident - 1];
   const usual = around(incident);
   const parts = incident ? [`incident=${view.incident}`] : [];
-  if (view.from !== usual.from || view.to !== usual.to) parts.push(`from=${isoTime(view.from)}`, `to=${isoTime(view.to)}`);
+  if (view.from !== usual.from || view.to !== usual.to)
+    parts.push(`from=${isoTime(view.from)}`, `to=${isoTime(view.to)}`);
   for (const name of FILTERS) {
-    const preset = name === 'cluster' ? incident?.cluster ?? '' : '';
+    const preset = name === 'cluster' ? (incident?.cluster ?? '') : '';
     if (view[name] !== preset) parts.push(String(new URLSearchParams({ [name]: view[name] })));
   }
   return parts.length > 0 ? `#${parts.join('&')}` : '';
@@ -76,5 +77,13 @@ export function go(changes, replaces = false) {
  */
 export function openIncident(rank, search) {
   const incident = data.incidents[rank - 1];
-  go({ ...around(incident), incident: rank, search, cluster: incident?.cluster ?? '', node: '', component: '', class: '' });
+  go({
+    ...around(incident),
+    incident: rank,
+    search,
+    cluster: incident?.cluster ?? '',
+    node: '',
+    component: '',
+    class: '',
+  });
 }

@@ -12,7 +12,9 @@ import { countBefore } from './counts.js';
  * @typedef {Map<string, Float64Array>} Stacks The counts of each column, by class.
  */
 
-const ROUND_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200].map((step) => step * SECOND);
+const ROUND_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200].map(
+  (step) => step * SECOND,
+);
 const BAR_HEIGHT = 21;
 const MIN_HEIGHT = 2;
 /** The scale reaches at least this far, so that a single entry never fills a lane. */
@@ -37,7 +39,10 @@ export function columnsOf(view, most) {
  * @param {Columns} columns
  * @param {number} at
  */
-export const periodOf = ({ view, start, step }, at) => ({ from: Math.max(view.from, start + at * step), to: Math.min(view.to, start + (at + 1) * step) });
+export const periodOf = ({ view, start, step }, at) => ({
+  from: Math.max(view.from, start + at * step),
+  to: Math.min(view.to, start + (at + 1) * step),
+});
 
 /**
  * @param {{name: string, cells: Cell[]}[]} all
@@ -65,7 +70,10 @@ export function stack(all, columns) {
  * @param {Stacks} stacks
  * @param {Columns} columns
  */
-export const heights = (stacks, columns) => Array.from({ length: columns.length }, (_, at) => [...stacks.values()].reduce((total, counts) => total + counts[at], 0));
+export const heights = (stacks, columns) =>
+  Array.from({ length: columns.length }, (_, at) =>
+    [...stacks.values()].reduce((total, counts) => total + counts[at], 0),
+  );
 
 /**
  * A bar's height follows the cube root of its count, so that one entry and thousands both show,
@@ -87,12 +95,16 @@ export function drawBars(stacks, columns, peak) {
     const shapes = [];
     for (const [at, count] of stacks.get(name)?.entries() ?? []) {
       if (count === 0) continue;
-      const bar = MIN_HEIGHT + ((BAR_HEIGHT - MIN_HEIGHT) * (Math.cbrt(totals[at]) - 1)) / (Math.cbrt(Math.max(peak, MIN_PEAK)) - 1);
+      const bar =
+        MIN_HEIGHT +
+        ((BAR_HEIGHT - MIN_HEIGHT) * (Math.cbrt(totals[at]) - 1)) / (Math.cbrt(Math.max(peak, MIN_PEAK)) - 1);
       const height = (bar * count) / totals[at];
       const { from, to } = periodOf(columns, at);
       const width = (0.88 * (to - from) * scale).toFixed(2);
       tops[at] -= height;
-      shapes.push(`M${((from - view.from) * scale).toFixed(2)} ${tops[at].toFixed(2)}h${width}v${height.toFixed(2)}h-${width}z`);
+      shapes.push(
+        `M${((from - view.from) * scale).toFixed(2)} ${tops[at].toFixed(2)}h${width}v${height.toFixed(2)}h-${width}z`,
+      );
     }
     if (shapes.length === 0) continue;
     const path = document.createElementNS(SVG, 'path');

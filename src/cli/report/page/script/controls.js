@@ -32,7 +32,14 @@ function zoomTo(middle, length) {
  */
 function zoomBy(key) {
   /** @type {Record<string, [shift: number, factor: number]>} */
-  const moves = { '+': [0, 0.5], '=': [0, 0.5], '-': [0, 2], ArrowLeft: [-0.25, 1], ArrowRight: [0.25, 1], 0: [0, Infinity] };
+  const moves = {
+    '+': [0, 0.5],
+    '=': [0, 0.5],
+    '-': [0, 2],
+    ArrowLeft: [-0.25, 1],
+    ArrowRight: [0.25, 1],
+    0: [0, Infinity],
+  };
   if (!Object.hasOwn(moves, key)) return false;
   const [shift, factor] = moves[key];
   const { from, to } = currentView();
@@ -44,24 +51,36 @@ function zoomBy(key) {
 function drag(down) {
   if (down.button !== 0 || !(down.target instanceof Element) || !down.target.closest('.track')) return;
   const box = byId('overlay').getBoundingClientRect();
-  const shareOf = (/** @type {PointerEvent} */ event) => Math.min(1, Math.max(0, (event.clientX - box.left) / box.width));
+  const shareOf = (/** @type {PointerEvent} */ event) =>
+    Math.min(1, Math.max(0, (event.clientX - box.left) / box.width));
   const dragging = new AbortController();
   const { signal } = dragging;
   const stop = () => {
     dragging.abort();
     byId('brush').style.width = '0';
   };
-  addEventListener('pointermove', (move) => {
-    byId('brush').style.left = percent(Math.min(shareOf(down), shareOf(move)));
-    byId('brush').style.width = percent(Math.abs(shareOf(down) - shareOf(move)));
-  }, { signal });
+  addEventListener(
+    'pointermove',
+    (move) => {
+      byId('brush').style.left = percent(Math.min(shareOf(down), shareOf(move)));
+      byId('brush').style.width = percent(Math.abs(shareOf(down) - shareOf(move)));
+    },
+    { signal },
+  );
   addEventListener('pointercancel', stop, { signal });
-  addEventListener('pointerup', (up) => {
-    stop();
-    if (Math.abs(up.clientX - down.clientX) < MIN_DRAG_PIXELS) return;
-    const { from, to } = currentView();
-    zoomTo(from + ((shareOf(down) + shareOf(up)) / 2) * (to - from), Math.abs(shareOf(down) - shareOf(up)) * (to - from));
-  }, { signal });
+  addEventListener(
+    'pointerup',
+    (up) => {
+      stop();
+      if (Math.abs(up.clientX - down.clientX) < MIN_DRAG_PIXELS) return;
+      const { from, to } = currentView();
+      zoomTo(
+        from + ((shareOf(down) + shareOf(up)) / 2) * (to - from),
+        Math.abs(shareOf(down) - shareOf(up)) * (to - from),
+      );
+    },
+    { signal },
+  );
 }
 
 function setUpSearch() {

@@ -73,7 +73,8 @@ export function sum(totals) {
 }
 
 /** A count, marked if it is an estimate. */
-export const countText = (/** @type {Total} */ total, format = number) => `${total.doubt > 0 ? '≈' : ''}${format(total.count)}`;
+export const countText = (/** @type {Total} */ total, format = number) =>
+  `${total.doubt > 0 ? '≈' : ''}${format(total.count)}`;
 
 /**
  * @param {Lane} lane
@@ -81,7 +82,11 @@ export const countText = (/** @type {Total} */ total, format = number) => `${tot
  */
 export function hasLane(lane, view) {
   const allows = (/** @type {string} */ wanted, /** @type {string} */ name) => wanted === '' || wanted === name;
-  return allows(view.cluster, lane.cluster) && allows(view.node, lane.node || NO_NODE) && allows(view.component, lane.component);
+  return (
+    allows(view.cluster, lane.cluster) &&
+    allows(view.node, lane.node || NO_NODE) &&
+    allows(view.component, lane.component)
+  );
 }
 
 /**
@@ -102,7 +107,9 @@ export function selects(series, view) {
  * @returns {Counted<T>[]}
  */
 export function counted(all, view) {
-  const totals = all.filter((series) => selects(series, view)).map((series) => ({ series, ...countIn(series.cells, view) }));
+  const totals = all
+    .filter((series) => selects(series, view))
+    .map((series) => ({ series, ...countIn(series.cells, view) }));
   return totals.filter((total) => total.count > 0 || total.doubt > 0);
 }
 
@@ -130,6 +137,10 @@ export function groupBy(items, keyOf) {
  * @param {(series: T) => string} keyOf
  */
 export function ranked(totals, keyOf) {
-  const groups = [...groupBy(totals, (total) => keyOf(total.series))].map(([key, parts]) => ({ key, parts, ...sum(parts) }));
+  const groups = [...groupBy(totals, (total) => keyOf(total.series))].map(([key, parts]) => ({
+    key,
+    parts,
+    ...sum(parts),
+  }));
   return groups.filter((group) => group.count > 0).sort((a, b) => b.count - a.count);
 }

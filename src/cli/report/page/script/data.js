@@ -119,7 +119,10 @@ export const slowest = data.slowest.map((request) => {
  * @param {number} to
  * @returns {Period}
  */
-export const wholeSeconds = (from, to) => ({ from: Math.floor(from / SECOND) * SECOND, to: (Math.floor(to / SECOND) + 1) * SECOND });
+export const wholeSeconds = (from, to) => ({
+  from: Math.floor(from / SECOND) * SECOND,
+  to: (Math.floor(to / SECOND) + 1) * SECOND,
+});
 
 /** From the first to the last of all that has a time. */
 function extent() {
@@ -127,7 +130,10 @@ function extent() {
   const times = [...cells, ...data.incidents].flatMap((item) => [item.from, item.to]);
   const known = [data.first ?? 0, data.last ?? 0, ...times].filter((time) => time !== 0);
   if (known.length === 0) return wholeSeconds(0, 0);
-  return wholeSeconds(known.reduce((a, b) => Math.min(a, b)), known.reduce((a, b) => Math.max(a, b)));
+  return wholeSeconds(
+    known.reduce((a, b) => Math.min(a, b)),
+    known.reduce((a, b) => Math.max(a, b)),
+  );
 }
 
 export const whole = extent();

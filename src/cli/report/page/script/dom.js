@@ -35,9 +35,11 @@ export function element(tag, properties, ...children) {
  * @param {() => void} onclick
  * @param {Child[]} children
  */
-export const button = (className, onclick, ...children) => element('button', { type: 'button', className, onclick }, ...children);
+export const button = (className, onclick, ...children) =>
+  element('button', { type: 'button', className, onclick }, ...children);
 export const note = (/** @type {Child[]} */ ...children) => element('p', { className: 'note' }, ...children);
-export const swatch = (/** @type {string} */ background) => element('span', { className: 'swatch', style: { background } });
+export const swatch = (/** @type {string} */ background) =>
+  element('span', { className: 'swatch', style: { background } });
 
 /**
  * @param {string} tag
@@ -55,7 +57,10 @@ export function marked(text, search) {
   const fragment = document.createDocumentFragment();
   const pattern = new RegExp(`(${search.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'i');
   const parts = search ? text.split(pattern) : [text];
-  fill(fragment, parts.map((part, at) => (at % 2 ? element('mark', {}, part) : part)));
+  fill(
+    fragment,
+    parts.map((part, at) => (at % 2 ? element('mark', {}, part) : part)),
+  );
   return fragment;
 }
 
@@ -77,7 +82,10 @@ export function paged(parent, items, first, row) {
     footer.hidden = shown === items.length;
   };
   const position = element('span', {});
-  footer.append(position, button('more', () => show(50), 'Show more'));
+  footer.append(
+    position,
+    button('more', () => show(50), 'Show more'),
+  );
   show(first);
   return footer;
 }
@@ -103,7 +111,11 @@ export function list(items, first, row) {
  */
 export function item(className, count, summary, content) {
   const number = element('span', { className: 'count' }, count);
-  const row = element('details', { className: `item ${className}` }, element('summary', {}, number, element('span', {}, ...summary)));
+  const row = element(
+    'details',
+    { className: `item ${className}` },
+    element('summary', {}, number, element('span', {}, ...summary)),
+  );
   row.addEventListener('toggle', () => row.append(element('div', {}, ...content())), { once: true });
   return row;
 }

@@ -9,7 +9,8 @@ const NUMBERS = new Intl.NumberFormat('en-US');
 const SHORT_NUMBERS = new Intl.NumberFormat('en-US', { notation: 'compact' });
 
 export const number = (/** @type {number} */ value) => NUMBERS.format(value);
-export const shortNumber = (/** @type {number} */ value) => (value < 10_000 ? number(value) : SHORT_NUMBERS.format(value));
+export const shortNumber = (/** @type {number} */ value) =>
+  value < 10_000 ? number(value) : SHORT_NUMBERS.format(value);
 
 /**
  * @param {number} value

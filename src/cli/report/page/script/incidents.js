@@ -18,7 +18,8 @@ export const titleOf = (/** @type {number} */ rank) => cards[rank - 1].querySele
  * The lines that an incident quotes.
  * @param {number} rank
  */
-export const quotedLines = (rank) => [...cards[rank - 1].querySelectorAll('.evidence code')].map((line) => line.textContent);
+export const quotedLines = (rank) =>
+  [...cards[rank - 1].querySelectorAll('.evidence code')].map((line) => line.textContent);
 
 export function setUpIncidents() {
   document.getElementById('to-timeline')?.addEventListener('click', () => byId('timeline').scrollIntoView());
@@ -42,7 +43,8 @@ function mark(card, search) {
   card.normalize();
   if (search === '') return;
   for (const part of card.querySelectorAll('h3, h3 b, code, .advice, .place')) {
-    for (const text of [...part.childNodes].filter((node) => node instanceof Text)) text.replaceWith(marked(text.data, search));
+    for (const text of [...part.childNodes].filter((node) => node instanceof Text))
+      text.replaceWith(marked(text.data, search));
   }
 }
 
@@ -57,7 +59,8 @@ function searchCards(view) {
   });
   cards.forEach((card, at) => card.classList.toggle('is-unmatched', !matches[at] && at + 1 !== view.incident));
   byId('incident-matches').hidden = matches.every(Boolean);
-  byId('incident-matches').textContent = `Matching the search and the cluster, at any time: ${matches.filter(Boolean).length} of ${cards.length}.`;
+  byId('incident-matches').textContent =
+    `Matching the search and the cluster, at any time: ${matches.filter(Boolean).length} of ${cards.length}.`;
 }
 
 /**
@@ -88,11 +91,15 @@ export function drawIncidents(view) {
 
   const card = cards[view.incident - 1];
   const copy = (/** @type {string} */ selector) => card.querySelector(selector)?.cloneNode(true) ?? '';
-  const close = button('', () => {
-    openIncident(0, view.search);
-    card.scrollIntoView({ block: 'nearest' });
-    card.querySelector('a')?.focus();
-  }, 'Close');
+  const close = button(
+    '',
+    () => {
+      openIncident(0, view.search);
+      card.scrollIntoView({ block: 'nearest' });
+      card.querySelector('a')?.focus();
+    },
+    'Close',
+  );
   byId('opened').className = data.incidents[view.incident - 1].impact;
   fill(byId('opened'), [copy('.rank'), copy('h3'), close]);
   const lines = plural(quotedLines(view.incident).length, 'line');

@@ -78,7 +78,10 @@ export function phases({ lives }) {
 export function placed(period, view) {
   const from = Math.max(period.from, view.from);
   const to = Math.min(period.to, view.to);
-  return { left: percent((from - view.from) / (view.to - view.from)), width: percent((to - from) / (view.to - view.from)) };
+  return {
+    left: percent((from - view.from) / (view.to - view.from)),
+    width: percent((to - from) / (view.to - view.from)),
+  };
 }
 
 /**
@@ -102,7 +105,9 @@ export function drawPhases(lane, view) {
  * @param {Period} view
  */
 export function drawEnds(lane, view) {
-  const ends = lane.lives.filter((life) => !['running', 'stopped'].includes(life.end) && life.to >= view.from && life.to < view.to);
+  const ends = lane.lives.filter(
+    (life) => !['running', 'stopped'].includes(life.end) && life.to >= view.from && life.to < view.to,
+  );
   let marked = -Infinity;
   return ends.flatMap((life) => {
     if (life.to - marked < MARK_SHARE * (view.to - view.from)) return [];

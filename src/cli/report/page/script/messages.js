@@ -20,7 +20,8 @@ const MIN_RISE = 3;
 const MARGIN = 5 * SECOND;
 
 /** One message on all nodes. */
-const messageKey = (/** @type {Variant} */ variant) => [variant.fingerprint, variant.class, variant.lane.cluster, variant.lane.component, variant.is_audit].join('\n');
+const messageKey = (/** @type {Variant} */ variant) =>
+  [variant.fingerprint, variant.class, variant.lane.cluster, variant.lane.component, variant.is_audit].join('\n');
 const variantsByMessage = groupBy(variants, messageKey);
 
 /**
@@ -54,7 +55,9 @@ function origin({ parts, from, to }) {
 function wordingRow(wording, search) {
   const { text, example, client } = wording.parts[0].series;
   const about = element('small', {}, client !== '' && marked(`${client} · `, search), origin(wording));
-  const sample = example !== '' && element('small', {}, 'The words at … differ. One entry, perhaps of another time: ', element('code', {}, example));
+  const sample =
+    example !== '' &&
+    element('small', {}, 'The words at … differ. One entry, perhaps of another time: ', element('code', {}, example));
   const body = element('span', {}, about, element('code', {}, marked(text, search)), sample);
   return element('div', { className: 'variant' }, element('span', { className: 'count' }, countText(wording)), body);
 }
@@ -76,10 +79,18 @@ function messageRow(message, search) {
   const texts = wordings.map((wording) => wording.parts[0].series.text);
   const text = series.fingerprint === '' ? 'Various messages that found no room of their own' : sharedWords(texts);
   const summary = [
-    element('small', {}, swatch(colour(series.class)), element('b', {}, series.class), ['', ...about.filter(Boolean)].join(' · ')),
+    element(
+      'small',
+      {},
+      swatch(colour(series.class)),
+      element('b', {}, series.class),
+      ['', ...about.filter(Boolean)].join(' · '),
+    ),
     element('code', {}, marked(text, search)),
   ];
-  return item('message', countText(message), summary, () => [list(wordings, 10, (wording) => wordingRow(wording, search))]);
+  return item('message', countText(message), summary, () => [
+    list(wordings, 10, (wording) => wordingRow(wording, search)),
+  ]);
 }
 
 /**
@@ -87,7 +98,9 @@ function messageRow(message, search) {
  * @param {string} cluster
  */
 function calmPeriods(cluster) {
-  const incidents = data.incidents.filter((own) => !own.is_chronic && own.cluster === cluster).sort((a, b) => a.from - b.from);
+  const incidents = data.incidents
+    .filter((own) => !own.is_chronic && own.cluster === cluster)
+    .sort((a, b) => a.from - b.from);
   /** @type {Period[]} */
   const periods = [];
   let from = whole.from;
@@ -106,7 +119,8 @@ function calmPeriods(cluster) {
  * @param {Period[]} calm
  */
 function hasRisen(message, incident, calm) {
-  const countOf = (/** @type {Period} */ period) => sum((variantsByMessage.get(message.key) ?? []).map(({ cells }) => countIn(cells, period))).count;
+  const countOf = (/** @type {Period} */ period) =>
+    sum((variantsByMessage.get(message.key) ?? []).map(({ cells }) => countIn(cells, period))).count;
   const busy = wholeSeconds(incident.from - MARGIN, incident.to + MARGIN);
   const calmCount = calm.reduce((count, period) => count + countOf(period), 0);
   const calmTime = calm.reduce((time, period) => time + period.to - period.from, 0);
@@ -121,7 +135,9 @@ function hasRisen(message, incident, calm) {
  */
 function quotedAt({ parts }, lines) {
   const isOf = (/** @type {string} */ line, /** @type {Variant} */ { text, example, fingerprint }) =>
-    example === '' ? line === text : fingerprint !== '' && sharedWords([text, line]) === sharedWords([text]) && /\w/.test(text);
+    example === ''
+      ? line === text
+      : fingerprint !== '' && sharedWords([text, line]) === sharedWords([text]) && /\w/.test(text);
   const at = lines.findIndex((line) => parts.some(({ series }) => isOf(line, series)));
   return at < 0 ? Infinity : at;
 }
@@ -141,12 +157,25 @@ function sections(messages, view) {
   const calm = calmPeriods(incident.cluster);
   const quotes = new Map(sorted.map((message) => [message, quotedAt(message, lines)]));
   const position = (/** @type {Message} */ message) => Math.min(quotes.get(message) ?? Infinity, lines.length);
-  const isOwn = (/** @type {Message} */ message) => position(message) < lines.length || (!incident.is_chronic && hasRisen(message, incident, calm));
+  const isOwn = (/** @type {Message} */ message) =>
+    position(message) < lines.length || (!incident.is_chronic && hasRisen(message, incident, calm));
   const groups = groupBy(sorted, isOwn);
   const own = (groups.get(true) ?? []).sort((a, b) => position(a) - position(b));
   return [
-    ['own', 'With this incident', incident.is_chronic ? 'quoted in its evidence' : 'quoted in its evidence, new in its time, or much more frequent then', own],
-    ['usual', 'Others', incident.is_chronic ? '' : 'also logged without an incident, or only before or after this one', groups.get(false) ?? []],
+    [
+      'own',
+      'With this incident',
+      incident.is_chronic
+        ? 'quoted in its evidence'
+        : 'quoted in its evidence, new in its time, or much more frequent then',
+      own,
+    ],
+    [
+      'usual',
+      'Others',
+      incident.is_chronic ? '' : 'also logged without an incident, or only before or after this one',
+      groups.get(false) ?? [],
+    ],
   ];
 }
 
@@ -157,10 +186,12 @@ function sections(messages, view) {
 export function drawMessages(view, entries) {
   const messages = ranked(entries, messageKey);
   const search = view.search.trim();
-  const lists = sections(messages, view).filter(([, , , own]) => own.length > 0).map(([id, title, detail, own]) => {
-    const rows = list(own, id === 'usual' ? 5 : 12, (message) => messageRow(message, search));
-    return element('div', { id: `${id}-messages` }, title !== '' && heading('h3', title, detail), rows);
-  });
+  const lists = sections(messages, view)
+    .filter(([, , , own]) => own.length > 0)
+    .map(([id, title, detail, own]) => {
+      const rows = list(own, id === 'usual' ? 5 : 12, (message) => messageRow(message, search));
+      return element('div', { id: `${id}-messages` }, title !== '' && heading('h3', title, detail), rows);
+    });
   const title = heading('h2', 'Errors and warnings', `${plural(messages.length, 'message')} in this view`);
   fill(byId('messages'), [title, ...lists, messages.length === 0 && note('None.')]);
 }

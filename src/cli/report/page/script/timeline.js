@@ -66,7 +66,10 @@ function bands(view, width, place) {
     const line = lines.findIndex((taken) => taken.every(([from, to]) => to <= left || from >= right));
     lines[line]?.push([left, right]);
     const position = placed(incident, view);
-    const style = line < 0 ? position : { ...position, left: `min(${position.left}, 100% - ${least}px)`, top: `${line * BAND_PIXELS}px` };
+    const style =
+      line < 0
+        ? position
+        : { ...position, left: `min(${position.left}, 100% - ${least}px)`, top: `${line * BAND_PIXELS}px` };
     const className = `band ${incident.impact}${view.incident && view.incident !== incident.rank ? ' is-faded' : ''}`;
     const title = titleOf(incident.rank);
     const link = { className, title, href: `#incident=${incident.rank}`, tabIndex: -1, draggable: false, style };
@@ -95,7 +98,10 @@ function laneName(lane) {
   if (lane.is_requests) return 'requests';
   const file = lane.log.split(/[/:]/).filter(Boolean).at(-1);
   const name = lane.component || (file && file !== '-' ? file : 'input');
-  const hasTwin = data.lanes.some((other) => other !== lane && !other.is_requests && placeOf(other) === placeOf(lane) && other.component === lane.component);
+  const hasTwin = data.lanes.some(
+    (other) =>
+      other !== lane && !other.is_requests && placeOf(other) === placeOf(lane) && other.component === lane.component,
+  );
   return hasTwin && lane.component && file ? `${name} (${file})` : name;
 }
 
@@ -126,7 +132,12 @@ function drawLane(own, columns, peak) {
   const { lane, stacks, total } = own;
   const { view } = columns;
   const [, prefix, rest] = /^(kube-|)(.*)$/s.exec(laneName(lane)) ?? [];
-  const label = element('span', { title: lane.log || laneName(lane) }, element('span', { className: 'prefix' }, prefix), rest);
+  const label = element(
+    'span',
+    { title: lane.log || laneName(lane) },
+    element('span', { className: 'prefix' }, prefix),
+    rest,
+  );
   const marks = [...drawPhases(lane, view), drawBars(stacks, columns, peak), ...drawEnds(lane, view)];
   const drawn = row('lane', label, marks, total.count > 0 ? countText(total, shortNumber) : '');
   drawn.dataset.lane = `${placeOf(lane)} ${laneName(lane)}`.trim();
@@ -150,7 +161,8 @@ function drawLane(own, columns, peak) {
  * @param {View} view
  */
 function nodesOf(rows, view) {
-  const position = (/** @type {Row} */ { lane }) => (lane.is_requests ? 0 : COMPONENT_ORDER.indexOf(lane.component) + 1 || 99);
+  const position = (/** @type {Row} */ { lane }) =>
+    lane.is_requests ? 0 : COMPONENT_ORDER.indexOf(lane.component) + 1 || 99;
   const nodes = [...groupBy(rows, (own) => placeOf(own.lane))].map(([name, own]) => {
     const { lane } = own[0];
     const incident = data.incidents[view.incident - 1];
@@ -159,7 +171,10 @@ function nodesOf(rows, view) {
     return { name, lane, weight, rows: own.sort((a, b) => position(a) - position(b)) };
   });
   const drawn = [...nodes].sort((a, b) => b.weight - a.weight).slice(0, MAX_NODES);
-  return { drawn: drawn.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })), more: nodes.length - drawn.length };
+  return {
+    drawn: drawn.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })),
+    more: nodes.length - drawn.length,
+  };
 }
 
 /**
@@ -172,7 +187,14 @@ function drawLegend(view, entries, calls) {
   const fixed = outcomes.map(({ key }) => element('span', {}, swatch(colour(key)), key));
   const choices = ranked(entries, (series) => series.class).map((group) => {
     const choose = () => go({ class: view.class === group.key ? '' : group.key });
-    const choice = button('link', choose, swatch(colour(group.key)), group.key, ' ', element('span', { className: 'count' }, countText(group)));
+    const choice = button(
+      'link',
+      choose,
+      swatch(colour(group.key)),
+      group.key,
+      ' ',
+      element('span', { className: 'count' }, countText(group)),
+    );
     choice.ariaPressed = String(view.class === group.key);
     return choice;
   });
@@ -196,12 +218,16 @@ export function drawTimeline(view, entries, calls) {
     ...calls.map((total) => ({ total, name: total.series.has_failed ? FAILED : SLOW, cells: total.series.cells })),
   ];
   const byLane = groupBy(named, ({ total }) => total.series.lane);
-  const rows = data.lanes.filter((lane) => hasLane(lane, view)).map((lane) => {
-    const own = byLane.get(lane) ?? [];
-    return { lane, stacks: stack(own, columns), total: sum(own.map(({ total }) => total)) };
-  });
+  const rows = data.lanes
+    .filter((lane) => hasLane(lane, view))
+    .map((lane) => {
+      const own = byLane.get(lane) ?? [];
+      return { lane, stacks: stack(own, columns), total: sum(own.map(({ total }) => total)) };
+    });
   const { drawn, more } = nodesOf(rows, view);
-  const peak = drawn.flatMap((node) => node.rows).reduce((most, own) => Math.max(most, ...heights(own.stacks, columns)), 0);
+  const peak = drawn
+    .flatMap((node) => node.rows)
+    .reduce((most, own) => Math.max(most, ...heights(own.stacks, columns)), 0);
   const marks = ticks(view, width);
   const incident = data.incidents[view.incident - 1];
   const isShaded = Boolean(incident) && !incident.is_chronic && overlaps(incident, view);
@@ -213,15 +239,23 @@ export function drawTimeline(view, entries, calls) {
   const hasNames = drawn.some((node) => node.name !== '');
   fill(byId('chart'), [
     element('div', { id: 'overlay' }, ...overlay),
-    row('axis', 'UTC', marks.map(({ text, style }) => element('span', { style }, text))),
+    row(
+      'axis',
+      'UTC',
+      marks.map(({ text, style }) => element('span', { style }, text)),
+    ),
     data.incidents.some((own) => !own.is_chronic) && row('bands', 'incidents', bands(view, width)),
     ...drawn.flatMap((node) => [
       hasNames && row('node', node.name || NO_NODE, bands(view, width, node.lane)),
       ...node.rows.map((own) => drawLane(own, columns, peak)),
     ]),
-    more > 0 && note(`Not drawn: ${plural(more, 'quieter node')}. The counts include them, and the list of nodes selects one.`),
+    more > 0 &&
+      note(`Not drawn: ${plural(more, 'quieter node')}. The counts include them, and the list of nodes selects one.`),
     element('div', { id: 'tip', hidden: true }),
   ]);
-  byId('scale').textContent = peak > 0 ? `A bar is ${roundDuration(columns.step)}. The tallest counts ${number(peak)}, on a cube-root scale.` : '';
+  byId('scale').textContent =
+    peak > 0
+      ? `A bar is ${roundDuration(columns.step)}. The tallest counts ${number(peak)}, on a cube-root scale.`
+      : '';
   drawLegend(view, entries, calls);
 }

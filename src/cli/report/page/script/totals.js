@@ -16,19 +16,35 @@ import { failedOf, slowOf } from './requests.js';
 function caveats(view, all) {
   const notes = [...data.notes];
   if (all.doubt > 0) {
-    notes.push(`≈ marks an estimate, off by at most ${number(all.doubt)}: frequent entries were counted in steps that reach past the edge of this view.`);
+    notes.push(
+      `≈ marks an estimate, off by at most ${number(all.doubt)}: frequent entries were counted in steps that reach past the edge of this view.`,
+    );
   }
   if (view.search.trim() !== '') {
     const merged = variants.filter((variant) => variant.example !== '' && !selects(variant, view));
     const unsearched = sum(counted(merged, { ...view, search: '' })).count;
-    if (unsearched > 0) notes.push(`Another ${plural(unsearched, 'entry', 'entries')} had too many wordings to keep. Only the words that they share were searched.`);
-    if (data.requests.length > 0) notes.push('Requests are counted if the search matches their client, operation, class, dependency or node.');
+    if (unsearched > 0)
+      notes.push(
+        `Another ${plural(unsearched, 'entry', 'entries')} had too many wordings to keep. Only the words that they share were searched.`,
+      );
+    if (data.requests.length > 0)
+      notes.push('Requests are counted if the search matches their client, operation, class, dependency or node.');
   }
-  const unnamed = sum(counted(requests.filter(({ client }) => client === OTHERS), { ...view, search: '', class: '' })).count;
-  if (unnamed > 0) notes.push(`${plural(unnamed, 'request')} of rare kinds are counted as ${OTHERS}. A search, a class and a named row can miss those.`);
+  const unnamed = sum(
+    counted(
+      requests.filter(({ client }) => client === OTHERS),
+      { ...view, search: '', class: '' },
+    ),
+  ).count;
+  if (unnamed > 0)
+    notes.push(
+      `${plural(unnamed, 'request')} of rare kinds are counted as ${OTHERS}. A search, a class and a named row can miss those.`,
+    );
   const undated = variants.reduce((count, { cells }) => count + (cells[0].from === 0 ? cells[0].count : 0), 0);
   if (undated > 0 && hasTimes) {
-    notes.push(`${plural(undated, 'entry has', 'entries have')} no time: not drawn, and ${isWhole(view) ? 'counted only without a zoom' : 'not counted in this view'}.`);
+    notes.push(
+      `${plural(undated, 'entry has', 'entries have')} no time: not drawn, and ${isWhole(view) ? 'counted only without a zoom' : 'not counted in this view'}.`,
+    );
   }
   return notes;
 }
@@ -49,9 +65,14 @@ export function drawTotals(view, entries, calls) {
     tile(id, sign + countText(total), `${name}${total.count === 1 ? '' : 's'} ${scope}`);
   fill(byId('totals'), [
     countTile('failed-count', failedOf(calls), 'failed request', atLeast),
-    data.has_latencies ? countTile('slow-count', slowOf(calls), 'slow request', atLeast) : tile('slow-count', '–', 'slow requests: no entry has a latency'),
+    data.has_latencies
+      ? countTile('slow-count', slowOf(calls), 'slow request', atLeast)
+      : tile('slow-count', '–', 'slow requests: no entry has a latency'),
     countTile('error-count', errors, 'error'),
     countTile('warning-count', warnings, 'warning'),
   ]);
-  fill(byId('caveats'), caveats(view, sum([...entries, ...calls])).map((text) => element('li', {}, text)));
+  fill(
+    byId('caveats'),
+    caveats(view, sum([...entries, ...calls])).map((text) => element('li', {}, text)),
+  );
 }
