@@ -58,11 +58,12 @@ export function drawTotals(view, entries, calls) {
   const warnings = sum(entries.filter(({ series }) => series.class === WARNING));
   const errors = sum(entries.filter(({ series }) => series.class !== WARNING));
   const scope = data.is_filtered ? 'in this view of the filtered logs' : 'in this view';
+  const kind = view.search.trim() === '' ? '' : 'matching ';
   const atLeast = data.has_all_requests ? '' : '≥ ';
   const tile = (/** @type {string} */ id, /** @type {string} */ value, /** @type {string} */ name) =>
     element('p', {}, element('b', { id, className: 'count' }, value), element('small', {}, name));
   const countTile = (/** @type {string} */ id, /** @type {Total} */ total, /** @type {string} */ name, sign = '') =>
-    tile(id, sign + countText(total), `${name}${total.count === 1 ? '' : 's'} ${scope}`);
+    tile(id, sign + countText(total), `${kind}${name}${total.count === 1 ? '' : 's'} ${scope}`);
   fill(byId('totals'), [
     countTile('failed-count', failedOf(calls), 'failed request', atLeast),
     data.has_latencies
