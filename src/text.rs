@@ -129,7 +129,7 @@ fn add_up(digits: u64) -> u32 {
 pub fn is_equal(a: &[u8], b: &[u8]) -> bool {
     match a.len() {
         length if length != b.len() => false,
-        ..8 => is_equal_in_full(a, b),
+        4..8 => ends::<4>(a) == ends::<4>(b),
         8..=16 => ends::<8>(a) == ends::<8>(b),
         17..=32 => ends::<16>(a) == ends::<16>(b),
         _ => is_equal_in_full(a, b),
@@ -140,7 +140,6 @@ pub fn is_equal(a: &[u8], b: &[u8]) -> bool {
 fn is_equal_in_full(a: &[u8], b: &[u8]) -> bool {
     match a.len() {
         33..=64 => ends::<32>(a) == ends::<32>(b),
-        4..8 => ends::<4>(a) == ends::<4>(b),
         _ => a == b,
     }
 }

@@ -1,6 +1,7 @@
 //! Options. Plugin properties, C API pairs and command flags all become one validated [`Config`].
 
 mod key_path;
+mod needs;
 mod options;
 
 pub use options::{OPTIONS, OptionInfo};
@@ -11,6 +12,7 @@ use crate::format::Formats;
 use crate::merge::{self, Hold, SplitJoined};
 use jiff::tz::{Offset, TimeZone};
 use key_path::{KeyPath, Keys, MAX_STREAM_KEYS};
+use needs::Needs;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -57,8 +59,7 @@ pub struct Config {
     pub(crate) node: String,
     pub(crate) incidents: Option<String>,
     pub(crate) fields: FieldSet,
-    /// Whether a field or a stage needs fingerprints.
-    pub(crate) needs_fingerprint: bool,
+    pub(crate) needs: Needs,
     state_file: Option<PathBuf>,
 }
 
@@ -73,6 +74,12 @@ impl fmt::Display for ConfigError {
 }
 
 impl std::error::Error for ConfigError {}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self::from_pairs([]).expect("every option's default is valid")
+    }
+}
 
 impl Config {
     /// Builds a configuration from keys and values, as listed in [`OPTIONS`]. Of a repeated key, the last counts.
@@ -96,10 +103,7 @@ impl Config {
         let node = given.read("node", name)?;
         let names_place = !cluster.is_empty() || !node.is_empty();
         let fields = given.read("fields", |list| field_list(list, names_place))?;
-        let incidents = Some(given.read("incidents", name)?).filter(|name| !name.is_empty());
-        let collapse_after =
-            given.read("collapse_after", |text| text.parse().ok().filter(|after| *after <= 1_000_000))?;
-        Ok(Self {
+        let config = Self {
             keys: Keys { text, target, stream: given.read("stream_keys", key_list)? },
             keep_original: given.read("keep_original", switch)?,
             envelope: given.read("envelope", envelope)?,
@@ -116,20 +120,22 @@ impl Config {
             set_timestamp: given.read("set_timestamp", switch)?,
             rules,
             formats: given.read("formats", formats)?,
-            collapse_after,
+            collapse_after: given
+                .read("collapse_after", |text| text.parse().ok().filter(|after| *after <= 1_000_000))?,
             collapse_window_ms: given.read("collapse_window_ms", |text| count(text, 3_600_000))? as u64,
             collapse_by: given.read("collapse_by", |text| {
                 one_of(text, &[("fingerprint", CollapseBy::Fingerprint), ("text", CollapseBy::Text)])
             })?,
             collapse_routine: given.read("collapse_routine", switch)?,
             redacts: given.read("redact", |text| one_of(text, &[("secrets", true)]).or(switch(text)))?,
-            needs_fingerprint: fields.has("fingerprint") || collapse_after > 0 || incidents.is_some(),
             cluster,
             node,
-            incidents,
+            incidents: Some(given.read("incidents", name)?).filter(|name| !name.is_empty()),
             fields,
+            needs: Needs::default(),
             state_file: given.read("state_file", |path| Some((!path.is_empty()).then(|| path.into())))?,
-        })
+        };
+        Ok(Self { needs: Needs::of(&config), ..config })
     }
 
     /// Whether every record is to name its cluster, node and component.

@@ -39,7 +39,9 @@ impl<'a> Exit<'a> {
         let component = self.memories.of(stream).component;
         let cx = &self.context(Writer { key: stream.bytes, stream: Some(stream.id), component });
         let Entry { text: bytes, prefix, starts_mid_line, ends_mid_line, frame, .. } = *entry;
-        let mut text = Text { bytes, prefix, starts_mid_line, ends_mid_line, is_redacted: frame.is_redacted };
+        let header_length = if let Start::Header(header) = entry.start { header.length.into() } else { 0 };
+        let is_redacted = frame.is_redacted;
+        let mut text = Text { bytes, header_length, prefix, starts_mid_line, ends_mid_line, is_redacted };
         if !self.change_text(&mut text, cx) {
             return self.pass(text.bytes, true, &Frame { added_header: 0, ..*frame }, cx);
         }
@@ -86,7 +88,7 @@ impl<'a> Exit<'a> {
         }));
         if changed.is_err() {
             self.stages.stats_mut().panics += 1;
-            *text = Text { bytes: WITHHELD, prefix: &[], is_redacted: true, ..*text };
+            *text = Text { bytes: WITHHELD, header_length: 0, prefix: &[], is_redacted: true, ..*text };
         }
         changed.is_ok()
     }
@@ -120,12 +122,13 @@ impl<'a> Exit<'a> {
             origin: cx.origin,
             component: memory.component,
             history: &mut memory.history,
+            needs_time: config.needs.time,
         };
         let prefix = if text.prefix.is_empty() { "" } else { lossy(text.prefix, arena) };
         if format::read(&mut reading, entry, if is_later { part } else { text.bytes }, prefix, log).is_none() {
             return false;
         }
-        reading.finish(config.needs_fingerprint.then_some(&mut *self.fingerprints));
+        reading.finish(config.needs.fingerprint.then_some(&mut *self.fingerprints));
         let event = &mut reading.event;
         event.incomplete |= entry.is_incomplete;
         event.redacted = text.is_redacted;
@@ -158,7 +161,8 @@ impl<'a> Exit<'a> {
 
     fn changed_text(&mut self, line: &Unwrapped<'a>, cx: &Context<'a>) -> Text<'a> {
         let Unwrapped { original: bytes, starts_mid_line, ends_mid_line, frame, .. } = *line;
-        let mut text = Text { bytes, prefix: &[], starts_mid_line, ends_mid_line, is_redacted: frame.is_redacted };
+        let is_redacted = frame.is_redacted;
+        let mut text = Text { bytes, header_length: 0, prefix: &[], starts_mid_line, ends_mid_line, is_redacted };
         self.change_text(&mut text, cx);
         text
     }

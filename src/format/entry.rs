@@ -5,12 +5,12 @@ use super::{crash, klog};
 use crate::component::{Component, program_of_unit};
 use crate::enrich::{Dates, Reading, Writer};
 use crate::event::{Event, LogFormat, Time};
-use crate::facts;
 use crate::line::Origin;
 use crate::merge::{Entry, Start};
 use crate::parse::identity::Identity;
 use crate::parse::prefix_time::{self, PrefixTime};
 use crate::text::lossy;
+use crate::{facts, signal};
 
 /// What is known about the log that an entry is in.
 pub struct Log<'a> {
@@ -19,6 +19,8 @@ pub struct Log<'a> {
     /// The program that the stream's key names: its tag, unit, banner or prefix.
     pub component: Component,
     pub history: &'a mut History,
+    /// Whether an ordinary klog entry is to get its time.
+    pub needs_time: bool,
 }
 
 /// What a writer's earlier entries have shown.
@@ -45,7 +47,10 @@ pub fn read<'a>(reading: &mut Reading<'a>, entry: &Entry, text: &'a [u8], prefix
         Start::Header(header) => {
             let dates = &mut log.history.dates;
             dates.anchor = klog::read(reading, header, text, entry.trace_id).or(dates.anchor);
-            reading.event.time = reading.calendar.time(&header.stamp, entry.frame, dates, log.origin.date, is_journal);
+            if log.needs_time || signal::may_be_evidence(&reading.event) {
+                let date = log.origin.date;
+                reading.event.time = reading.calendar.time(&header.stamp, entry.frame, dates, date, is_journal);
+            }
             if entry.frame.added_header > 0 {
                 reading.event.pid = None;
             }

@@ -56,7 +56,7 @@ impl Append for Vec<u8> {
         let _ = encode::write_array_len(self, count);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_map(&mut self, count: u32) {
         if count < 16 { self.push(0x80 | count as u8) } else { drop(encode::write_map_len(self, count)) }
     }

@@ -116,7 +116,7 @@ impl<'a> Request<'a> {
         while count < parts.len() && start <= path.len() {
             let slash = slashes.next().unwrap_or(path.len());
             parts[count] = &path[start..slash];
-            count = count + 1;
+            count += 1;
             start = slash + 1;
         }
         let mut parts = parts[..count].iter().copied();

@@ -47,17 +47,21 @@ impl Clock {
     }
 }
 
-/// The nanoseconds whose digits start `text`, and what follows them. Audit events and etcd have microseconds.
-#[inline]
+/// The nanoseconds whose digits start `text`, and what follows them. Container runtimes print nine digits, and audit
+/// events and etcd six.
+#[inline(always)]
 fn fraction(text: &[u8]) -> Option<(u32, &[u8])> {
-    match text.split_first_chunk::<6>() {
-        Some((&[a, b, c, d, e, f], rest @ [b'Z' | b'+' | b'-', ..]))
-            if starts_like(&[b'0', b'0', a, b, c, d, e, f], b"00000000") =>
-        {
-            Some((eight_digits([b'0', b'0', a, b, c, d, e, f]) * 1000, rest))
+    let eight = |digits: [u8; 8]| starts_like(&digits, b"00000000").then(|| eight_digits(digits));
+    let usual = match *text {
+        [a, b, c, d, e, f, b'Z' | b'+' | b'-', ..] => {
+            eight([b'0', b'0', a, b, c, d, e, f]).map(|micros| (micros * 1000, &text[6..]))
         }
-        _ => billionths(text),
-    }
+        [a, b, c, d, e, f, g, h, last @ b'0'..=b'9', b'Z' | b'+' | b'-', ..] => {
+            eight([a, b, c, d, e, f, g, h]).map(|tens| (tens * 10 + u32::from(last - b'0'), &text[9..]))
+        }
+        _ => None,
+    };
+    usual.or_else(|| billionths(text))
 }
 
 /// `2026-05-11T05:40`, in Unix seconds.
@@ -68,7 +72,7 @@ fn minute_start(text: &[u8; 16]) -> Option<i64> {
 }
 
 /// The seconds east of UTC, and what follows them.
-#[inline]
+#[inline(always)]
 fn offset(zone: &[u8]) -> Option<(i64, &[u8])> {
     match zone {
         [b'Z', rest @ ..] => Some((0, rest)),

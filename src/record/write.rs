@@ -253,7 +253,11 @@ fn write_keys(wrapper: &Wrapper, marks: Marks, out: &mut Vec<u8>) {
     }
     if !marks.has_stream_key {
         out.extend_from_slice(b"\xa6stream");
-        out.put_str(wrapper.stream);
+        match wrapper.stream {
+            // With a constant length, the copy needs no call.
+            b"stderr" => out.extend_from_slice(b"\xa6stderr"),
+            stream => out.put_str(stream),
+        }
     }
     if let [tag] = wrapper.tag {
         out.extend_from_slice(&[0xa2, b'_', b'p', 0xa1, *tag]);

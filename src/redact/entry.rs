@@ -2,7 +2,7 @@
 
 use super::pass::{Pass, Unfinished};
 use super::search::{Hit, Search};
-use crate::parse::header::{self, Header};
+use crate::parse::header::Header;
 use std::panic::catch_unwind;
 
 /// What is sent in place of text that could not be redacted.
@@ -30,16 +30,18 @@ impl Carry {
 }
 
 /// One writer's next text without its secrets, or `None` if it has none. After a panic, the caller withholds it.
+///
+/// `header_length` is that of a klog header at its start, which needs no search, or else 0.
 #[inline]
-pub fn text(text: &[u8], cut: Cut, carry: &mut Carry, search: &mut Search) -> Option<Vec<u8>> {
-    let hits = search.hits(text, clock_length(text));
+pub fn text(text: &[u8], header_length: usize, cut: Cut, carry: &mut Carry, search: &mut Search) -> Option<Vec<u8>> {
+    let hits = search.hits(text, header_length);
     let is_plain = hits.is_empty() && carry.is_empty() && !cut.ends_inside_line;
     if is_plain { None } else { redact(text, hits, cut, carry) }
 }
 
 /// The same for text that has no writer. After a panic, the caller withholds it.
 pub fn alone(whole: &[u8], search: &mut Search) -> Option<Vec<u8>> {
-    text(whole, Cut::default(), &mut Carry::default(), search)
+    text(whole, 0, Cut::default(), &mut Carry::default(), search)
 }
 
 /// `text` without its secrets, or `None` if it has none. It may have several lines, or be JSON.
@@ -50,12 +52,6 @@ pub fn alone(whole: &[u8], search: &mut Search) -> Option<Vec<u8>> {
 /// ```
 pub fn line(text: &[u8]) -> Option<Vec<u8>> {
     catch_unwind(|| alone(text, &mut Search::default())).unwrap_or_else(|_| Some(withheld(text)))
-}
-
-/// The time in a klog header has colons, and needs no search.
-#[inline]
-fn clock_length(text: &[u8]) -> usize {
-    header::clock(text).map_or(0, |_| header::CLOCK_END)
 }
 
 #[inline(never)]
@@ -81,7 +77,7 @@ fn until_stable(mut text: Vec<u8>) -> Vec<u8> {
     let mut search = Search::default();
     for _ in 1..MAX_PASSES {
         let mut pass = Pass::new(&text, false);
-        pass.apply_rules(search.hits(&text, clock_length(&text)));
+        pass.apply_rules(search.hits(&text, 0));
         match pass.finish(0).0 {
             Some(redacted) if redacted != text => text = redacted,
             _ => return text,

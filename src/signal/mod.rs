@@ -85,7 +85,7 @@ pub fn row(event: &Event) -> Option<&'static Signal> {
 
 /// A quick test that ordinary entries fail, so that they cost the same however long the table is.
 #[inline]
-fn may_be_evidence(event: &Event) -> bool {
+pub(crate) fn may_be_evidence(event: &Event) -> bool {
     if !event.error_class.is_empty() || predicates::is_stalled(event) {
         return true;
     }

@@ -36,7 +36,7 @@ signals! {
     "pod-not-started" => StartFailed;
         phrases ["with ErrImagePull", "with ImagePullBackOff", "with ErrImageNeverPull", "with InvalidImageName",
             "with CreatePodSandboxError", "with CreateContainerError", "with CreateContainerConfigError",
-            "with RunContainerError", "unmounted volumes"]
+            "with RunContainerError", "unmounted volumes=["]
         when |e| e.file == "pod_workers.go" && static_pod(e).is_some();
         matches [
             klog!("E", "pod_workers.go:191", r#"Error syncing pod 1f ("etcd-cp-1_kube-system(1f)"), skipping: "#,

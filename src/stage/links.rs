@@ -36,7 +36,9 @@ pub struct Links(PerStream<Recent>);
 impl Stage for Links {
     #[inline]
     fn event<'a>(&mut self, Parsed { event, .. }: &mut Parsed<'a, '_>, cx: &Context<'a>) -> Flow {
-        let Some(stream) = cx.writer.stream.filter(|_| !event.url.is_empty()) else { return Flow::Forward };
+        let Some(stream) = cx.writer.stream.filter(|_| cx.config.needs.audit_id && !event.url.is_empty()) else {
+            return Flow::Forward;
+        };
         if event.audit_id.is_empty() && event.file == "timeout.go" {
             event.audit_id = self.0.get(stream).only_match(event).map_or("", |id| cx.arena.alloc_str(id));
         } else if event.file == "wrap.go" || event.trace.is_some_and(|trace| trace.kind == Some(TraceKind::Request)) {

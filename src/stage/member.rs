@@ -15,7 +15,9 @@ pub struct Member(PerStream<String>);
 impl Stage for Member {
     #[inline]
     fn event<'a>(&mut self, Parsed { event, .. }: &mut Parsed<'a, '_>, cx: &Context<'a>) -> Flow {
-        if let (LogFormat::Etcd, Some(stream)) = (event.format, cx.writer.stream) {
+        if let (LogFormat::Etcd, Some(stream)) = (event.format, cx.writer.stream)
+            && cx.config.needs.member
+        {
             let known = self.0.get(stream);
             if event.member.is_empty() && !event.is_etcd_client() {
                 event.member = cx.arena.alloc_str(known);

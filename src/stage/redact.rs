@@ -44,7 +44,7 @@ impl Stage for Redact {
         let earlier = if self.open.is_empty() { None } else { self.open.remove(cx.writer.key) };
         let mut carry = earlier.map_or_else(Carry::default, |open| open.carry);
         let cut = Cut { starts_inside_line: text.starts_mid_line, ends_inside_line: text.ends_mid_line };
-        if let Some(redacted) = redact::text(text.bytes, cut, &mut carry, &mut self.search) {
+        if let Some(redacted) = redact::text(text.bytes, text.header_length, cut, &mut carry, &mut self.search) {
             text.bytes = cx.arena.alloc_slice_copy(&redacted);
             text.is_redacted = true;
         }

@@ -88,6 +88,8 @@ pub struct Context<'a> {
 pub struct Text<'a> {
     /// A stage that changes this leaves a klog header as it is.
     pub bytes: &'a [u8],
+    /// The length of that header, or 0 if it has none or that is not known.
+    pub header_length: usize,
     /// What a journal or a log viewer had put before an entry.
     pub prefix: &'a [u8],
     pub starts_mid_line: bool,

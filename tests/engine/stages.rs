@@ -100,6 +100,22 @@ fn only_the_chosen_fields_and_the_marks_are_written() {
 }
 
 #[test]
+fn skipped_work_changes_no_chosen_field_and_no_counter() {
+    let logs = ["versions", "etcd", "reports"].into_iter().flat_map(fixtures).map(read);
+    let lines = chunk(logs.collect::<String>().lines());
+    let with = |fields: &str| {
+        let mut harness = Harness::new(&[("fields", fields), ("envelope", "auto")]);
+        (bodies(&harness.finish(&lines)), harness.engine.stats().clone())
+    };
+    let (whole, counters) = with("all");
+    for name in ["severity", "time", "audit_id", "member", "fingerprint"] {
+        let values = |records: &[Value]| Vec::from_iter(records.iter().map(|record| record["klog"][name].clone()));
+        let (records, stats) = with(name);
+        assert!(values(&records) == values(&whole) && stats == counters, "{name}");
+    }
+}
+
+#[test]
 fn what_a_host_refuses_is_counted_once_and_offered_again_unchanged() {
     let mut harness = Harness::new(&[]);
     harness.call([&trace(1)[0]]);
