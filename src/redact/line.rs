@@ -26,6 +26,8 @@ pub struct Line {
     /// How far it has been searched for an audit event's `objectRef`, and where the last one is.
     searched: usize,
     object_ref: Option<usize>,
+    /// The place of the last `objectRef` that was judged, and whether its resource is harmless.
+    pub judged_ref: Option<(usize, bool)>,
     /// Rules that look at all of the line, or of a string, do so once.
     pub is_searched_for_tokens: bool,
     pub checked_start: Option<usize>,

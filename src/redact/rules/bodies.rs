@@ -13,7 +13,11 @@ use crate::text::run;
 
 /// Whether the audit event around `at` is about a harmless resource. `None` if there is no such event.
 pub fn is_in_harmless_event(at: usize, scope: &mut Scope) -> Option<bool> {
-    scope.line.object_ref(scope.whole, at).map(|reference| is_harmless_reference(scope.whole, reference))
+    let reference = scope.line.object_ref(scope.whole, at)?;
+    let judged = scope.line.judged_ref.filter(|(place, _)| *place == reference);
+    let is_harmless = judged.map_or_else(|| is_harmless_reference(scope.whole, reference), |(_, verdict)| verdict);
+    scope.line.judged_ref = Some((reference, is_harmless));
+    Some(is_harmless)
 }
 
 /// An audit event's request or response, or the copy of an object that `kubectl apply` keeps in an annotation.

@@ -31,11 +31,8 @@ pub fn named(role: Role, pair: &Pair, scope: &mut Scope) {
             remove_list(role == Role::Command, opening, pair.inner_quote(scope), scope);
         }
         // Go's error for a program that it cannot find, when a whole command line was given as its name.
-        Shape::Quoted(quote) if pair.name == b"exec" => {
-            if pair.preview(scope).contains(&b' ') {
-                remove_arguments(pair.content(), End::Quote(quote), scope);
-            }
-        }
+        Shape::Quoted(_) if pair.name == b"exec" && !pair.preview(scope).contains(&b' ') => {}
+        Shape::Quoted(quote) if pair.name == b"exec" => remove_arguments(pair.content(), End::Quote(quote), scope),
         Shape::Quoted(quote) if !pair.is_spaced || pair.quote.is_some() => {
             let content = pair.content();
             if role == Role::Command || pair.preview(scope).starts_with(b"[") {

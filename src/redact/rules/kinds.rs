@@ -1,6 +1,6 @@
 //! The kinds of objects that are known to hold no secret. Every other kind may, and so may any custom resource.
 
-use crate::redact::bytes::{find_all, head, is_one_of, member, tail};
+use crate::redact::bytes::{find, find_all, head, is_one_of, member, tail};
 use crate::text::run;
 
 /// Each API group, and its kinds that hold no secret.
@@ -73,9 +73,17 @@ pub fn is_harmless_object(text: &[u8]) -> Option<bool> {
     Some(kinds(group).any(|known| known.as_bytes() == kind))
 }
 
-/// The API group in the last `requestURI` of `text`. It is empty for the core group.
-fn group_in_url(text: &[u8]) -> &[u8] {
-    let url = find_all(text, "\"requestURI").last().and_then(|at| member(&text[at..], "requestURI"));
+/// The API group in the `requestURI` of the event whose `objectRef` is at `text[at]`. It is empty for the core group.
+fn group_in_url(text: &[u8], at: usize) -> &[u8] {
+    let before = tail(&text[..at], 4096);
+    let in_order = find_all(before, "\"requestURI").last().map(|start| &before[start..]);
+    // A host that has parsed the event may have sorted its keys. The search ends at the next event.
+    let sorted = || {
+        let after = &text[at + 1..];
+        let after = &after[..find(after, "\"objectRef").unwrap_or(after.len())];
+        find(after, "\"requestURI").map(|start| &after[start..])
+    };
+    let url = in_order.or_else(sorted).and_then(|pair| member(pair, "requestURI"));
     let path = url.and_then(|url| url.strip_prefix(b"/apis/")).unwrap_or_default();
     &path[..run(path, |byte| byte != b'/')]
 }
@@ -93,5 +101,5 @@ pub fn is_harmless_reference(text: &[u8], at: usize) -> bool {
         let stem = kind.strip_suffix('y').map_or_else(|| kind.to_owned(), |stem| format!("{stem}i"));
         ["", "s", "es"].iter().any(|ending| resource.eq_ignore_ascii_case(format!("{stem}{ending}").as_bytes()))
     };
-    kinds(member(members, "apiGroup").unwrap_or_else(|| group_in_url(tail(&text[..at], 4096)))).any(is_plural)
+    kinds(member(members, "apiGroup").unwrap_or_else(|| group_in_url(text, at))).any(is_plural)
 }
