@@ -98,7 +98,7 @@ impl<T: Copy> Phrases<T> {
                 }
                 starts &= starts - 1;
             }
-            start = start + STRIDE;
+            start += STRIDE;
             carry = in_word >> (STRIDE - 1);
         }
     }

@@ -20,7 +20,7 @@ pub struct Workspace {
     pub origin: Origin,
     pub clock: Clock,
     pub memories: Memories,
-    calendar: Calendar,
+    pub calendar: Calendar,
     fingerprints: Fingerprints,
 }
 

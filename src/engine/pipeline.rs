@@ -150,6 +150,7 @@ impl Pipeline {
         if due == Due::All {
             self.merger.release(&ready, due, Reason::Shutdown, now, emitter);
             emitter.work.stages.drain(None, now);
+            emitter.work.calendar.forget_zone();
         } else {
             self.merger.release(&ready, due, Reason::Timeout, now, emitter);
             emitter.work.stages.expire(now);

@@ -136,6 +136,11 @@ impl Calendar {
         }
     }
 
+    /// Forgets the zone that a journal has shown.
+    pub fn forget_zone(&mut self) {
+        self.journal_zoned = None;
+    }
+
     /// The instant of a stamp in a line with this frame. `log_date` is a date that the log gives somewhere.
     ///
     /// A wrapper's true time gives the zone. Failing that, the configured zone does, or a recent stamp that had one.

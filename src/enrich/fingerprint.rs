@@ -81,7 +81,7 @@ impl Words {
             let token = &text[start..end];
             let rest = &text.as_bytes()[start..];
             start = end + 1;
-            tokens = tokens + usize::from(!token.is_empty());
+            tokens += usize::from(!token.is_empty());
             if tokens > MAX_TOKENS || token == "goroutine" && starts_stack(rest) {
                 return;
             }
@@ -103,7 +103,7 @@ impl Words {
         let hash = xxh3_64(word.as_bytes()).to_le_bytes();
         if self.count < MAX_WORDS && !self.hashes[..self.count].contains(&hash) {
             self.hashes[self.count] = hash;
-            self.count = self.count + 1;
+            self.count += 1;
         }
     }
 }
