@@ -50,9 +50,9 @@ impl Boundary {
 
     fn with_date_only(text: &str) -> Option<Self> {
         let text = text.trim_end_matches(" UTC");
-        // jiff also takes `2026-05-11T05`, an hour with no colon.
-        let typed: civil::DateTime = text.parse().ok().filter(|_| !text.contains('['))?;
-        let start = text.parse().or_else(|_| TimeZone::UTC.to_timestamp(typed)).ok()?;
+        // jiff also takes `2026-05-11T05`, an hour with no colon, and `20260511T054000Z`.
+        let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
+        let start = text.parse().ok().or_else(in_utc).filter(|_| !text.contains('['))?;
         Some(if text.len() <= "2026-05-11".len() { Self::day(start.as_microsecond()) } else { Self::instant(start, 1) })
     }
 
