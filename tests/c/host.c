@@ -211,6 +211,10 @@ int flb_input_log_append_skip_processor_stages(void *input, size_t stage, const 
     run_filter(tag, tag_length, chunk, length, input);
     return 0;
 }
+int flb_input_log_append_records(void *input, size_t records, const char *tag, size_t tag_length, const void *chunk,
+                                 size_t length) {
+    return flb_input_log_append_skip_processor_stages(input, 0, tag, tag_length, chunk, length);
+}
 uint64_t cfl_time_now(void) { return 0; }
 void *cmt_counter_create(void *cmt, char *space, char *subsystem, char *name, char *help, int count, char **keys) {
     return name;

@@ -82,6 +82,22 @@ fn a_restart_makes_no_second_incident() {
     all_have(&incidents_at(&mut second, 60), want);
 }
 
+/// The fixture must stay readable. A field that was dropped or renamed would be missing when it is saved again.
+#[test]
+fn saved_incidents_of_version_1_open_whole() {
+    let saved = read_hex("tests/fixtures/incidents-1.hex");
+    let mut harness = harness("version-1");
+    harness.engine.pipeline_mut().restore_incidents(&saved).unwrap();
+    // The count of changes is a process's own.
+    let content = |saved: &[u8]| {
+        let parts = decode(saved).remove(1);
+        let mut evidence = parts["evidence"].as_map().unwrap().clone();
+        evidence.retain(|(key, _)| key.as_str() != Some("changes"));
+        (evidence, parts["tracker"].clone())
+    };
+    assert!(content(&harness.engine.pipeline().save_incidents()) == content(&saved));
+}
+
 #[test]
 fn collapsed_entries_are_evidence_and_a_nested_key_gets_the_sentence() {
     let mut harness = Harness::new(&[("incidents", "nested"), ("key", "$a['b']"), ("collapse_after", "1")]);

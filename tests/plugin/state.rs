@@ -20,7 +20,8 @@ const CASES: &[Case] = &[
     ("doubles_nothing_that_is_still_held", doubles_nothing_that_is_still_held),
     ("keeps_a_released_count_and_doubles_no_pending_one", keeps_a_released_count_and_doubles_no_pending_one),
     ("is_private_and_untouched_by_ordinary_lines", is_private_and_untouched_by_ordinary_lines),
-    ("reads_version_1", reads_version_1),
+    ("reads_version_1", |path| reads_version(1, path)),
+    ("reads_version_2", |path| reads_version(2, path)),
     ("restores_every_kind_of_held_line", restores_every_kind_of_held_line),
     ("starts_afresh_when_torn", starts_afresh_when_torn),
     ("leaves_what_is_not_its_own", leaves_what_is_not_its_own),
@@ -199,11 +200,9 @@ fn restores_every_kind_of_held_line(path: &Path) {
     finish_every_kind(path);
 }
 
-/// The fixture is what [`every_kind`] leaves in version 1. It must stay readable.
-fn reads_version_1(path: &Path) {
-    let hex: String = read("tests/fixtures/state-file-1.hex").split_whitespace().collect();
-    let bytes: Vec<_> = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect();
-    fs::write(path, bytes).unwrap();
+/// Each fixture is what [`every_kind`] leaves in one version of the content. They must stay readable.
+fn reads_version(version: u8, path: &Path) {
+    fs::write(path, read_hex(format!("tests/fixtures/state-file-{version}.hex"))).unwrap();
     finish_every_kind(path);
 }
 

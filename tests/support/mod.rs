@@ -27,6 +27,12 @@ pub fn read(path: impl AsRef<Path>) -> String {
     std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
+/// The bytes of a file that has them in hexadecimal.
+pub fn read_hex(path: impl AsRef<Path>) -> Vec<u8> {
+    let hex: String = read(path).split_whitespace().collect();
+    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+}
+
 /// The logs in a folder of fixtures.
 pub fn fixtures(folder: &str) -> Vec<PathBuf> {
     let files = std::fs::read_dir(project("tests/fixtures").join(folder)).unwrap().map(|entry| entry.unwrap().path());

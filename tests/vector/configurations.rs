@@ -272,7 +272,13 @@ pub fn lua_of_klog_yaml() {
     let batches = json_lines(&output(lua(&folder_with(&plugin())).args(["-e", &script.concat()])));
     let records = Vec::from_iter(batches.iter().flat_map(|batch| batch.as_object().unwrap().values().cloned()));
     records.iter().for_each(|record| has(record, json!({"cluster": "prod-eu", "node": "cp-1"})));
-    let rest = json!([{"component": "etcd", "repeats": 10}, {"component": "kubelet"}, {"component": "kube-apiserver", "redacted": true}]);
+    // The last line is still held at the shutdown, and so leaves by itself.
+    let rest = json!([
+        {"component": "etcd", "repeats": null},
+        {"component": "etcd", "repeats": 9},
+        {"component": "kubelet"},
+        {"component": "kube-apiserver", "redacted": true},
+    ]);
     all_have(&records[20..], rest);
 }
 
