@@ -87,7 +87,7 @@ class Scenario:
         return f"{incident['cause']}, {delay:.1f} s after its evidence, {stored_at - frozen_at:.1f} s after the fault"
 
     def the_incident_closes_when_etcd_is_back(self) -> str:
-        wait_for("the scheduler to lose its lease", lambda: self._runtime.pid("kube-scheduler") is None)
+        wait_for("the scheduler to lose its lease", self._has_scheduler_lost_its_lease)
         self._cluster.signal("etcd", "CONT")
         mended_at = time.time()
 
@@ -145,6 +145,9 @@ class Scenario:
             for _ in range(count):
                 connection.request("GET", "/api/v1/namespaces/default", headers={"Authorization": f"Bearer {token}"})
                 connection.getresponse().read()
+
+    def _has_scheduler_lost_its_lease(self) -> bool:
+        return any("Leaderelection lost" in line.text for line in self._recorder.lines()["kube-scheduler"])
 
     def _first_complaint_after(self, moment: float) -> float:
         lines = (line for component in COMPONENTS for line in self._recorder.lines()[component])
