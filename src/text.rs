@@ -129,6 +129,8 @@ fn add_up(digits: u64) -> u32 {
 pub fn is_equal(a: &[u8], b: &[u8]) -> bool {
     match a.len() {
         length if length != b.len() => false,
+        // With AVX-512, `memcmp` takes hundreds of cycles on the dangling pointer of an empty text.
+        0 => true,
         4..8 => ends::<4>(a) == ends::<4>(b),
         8..=16 => ends::<8>(a) == ends::<8>(b),
         17..=32 => ends::<16>(a) == ends::<16>(b),

@@ -81,11 +81,10 @@ impl StreamKeys {
     /// `writer` is the host's name for the writer, and `inner` is the envelope's.
     #[inline]
     pub fn find(&mut self, writer: &[u8], inner: &[u8], merger: &Merger) -> Option<StreamId> {
-        let is_same = |last: &[u8], next: &[u8]| last.len() == next.len() && (next.is_empty() || is_equal(last, next));
         match self.found {
             Some(found)
-                if is_same(&self.key[self.section_end + 4..self.writer_end], writer)
-                    && is_same(&self.key[self.writer_end..], inner) =>
+                if is_equal(&self.key[self.section_end + 4..self.writer_end], writer)
+                    && is_equal(&self.key[self.writer_end..], inner) =>
             {
                 found
             }

@@ -21,17 +21,26 @@ pub struct Line {
 
 /// Writes an entry as one line. A very long one is shortened in its middle. A request's query is left out.
 pub fn line(event: &Event) -> Line {
-    let mut text = String::new();
+    let words = on_one_line(&words(event));
+    let mut text = String::with_capacity(words.len().min(MAX_WORDS) + 64);
     if !event.source.is_empty() {
         text.extend([&shorten_middle(event.source, 60), "] "]);
     }
     let start = text.len();
-    text += &shorten_middle(&words(event).split_whitespace().collect::<Vec<_>>().join(" "), MAX_WORDS);
+    text += &shorten_middle(&words, MAX_WORDS);
     let words = start..text.len();
     let pairs = event.kv.iter().filter(|(key, _)| !matches!(*key, "logger" | "stacktrace") && event.kind == Kind::Log);
     let pairs: String = pairs.map(|(key, value)| format!(" {key}={}", shorten_middle(value, 80))).collect();
     text += &shorten_middle(&pairs.replace('\n', " "), MAX_PAIRS);
     Line { text, words }
+}
+
+/// `text` with one space for each run of white space, and none at its ends.
+fn on_one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len() + 1);
+    text.split_ascii_whitespace().for_each(|word| line.extend([word, " "]));
+    line.pop();
+    line
 }
 
 fn words(event: &Event) -> String {

@@ -100,6 +100,11 @@ impl StateFile {
         self.replace(content).inspect_err(|_| self.clear())
     }
 
+    /// Removes the content, and leaves its bytes in the file. To write over them costs less than to get new blocks.
+    pub fn rewind(&mut self) -> Result<()> {
+        self.switch_to(HEADER..HEADER, &[], 0).inspect_err(|_| self.clear())
+    }
+
     /// Adds to the content. After an error there is none.
     pub fn append(&mut self, more: &[u8]) -> Result<()> {
         let mut checksum = crc32fast::Hasher::new_with_initial(self.checksum);

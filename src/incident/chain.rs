@@ -22,7 +22,7 @@ const MIN_LIMITED: u64 = 20;
 /// An input of at most this many entries may be a few lines that someone pasted.
 const MAX_PASTED: u64 = 100;
 /// The width of the index's buckets.
-const INDEX_MS: i64 = 1 << 21;
+const INDEX_MS: i64 = 1 << 18;
 
 /// What a piece of a root can explain, where and when.
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 use super::series::{Cell, Key, Series, hash, name};
 use crate::event::{Event, Kind, Time};
 use crate::facts::{self, Lifecycle, Link, Millis, Sign, Span, Symptom};
+use crate::text::is_equal;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -42,8 +43,10 @@ impl Writer {
         whole_minutes.filter(|span| span.from <= span.to).map(|span| span.joined(self.needed)).or(self.needed)
     }
 
-    fn names(&self) -> [&str; 4] {
-        [&self.cluster, &self.node, &self.component, &self.log]
+    #[inline]
+    fn has_names(&self, names: [&str; 4]) -> bool {
+        let own = [&self.cluster, &self.node, &self.component, &self.log];
+        own.into_iter().zip(names).all(|(own, name)| is_equal(own.as_bytes(), name.as_bytes()))
     }
 }
 
@@ -161,7 +164,7 @@ impl Evidence {
         let process = facts::process(event);
         let log = if event.node.is_empty() || event.component.is_empty() { log_of(event.path) } else { "" };
         let names = [process.cluster, process.node, process.component, log];
-        if self.writers.get(&self.last_writer).is_none_or(|writer| writer.names() != names) {
+        if self.writers.get(&self.last_writer).is_none_or(|writer| !writer.has_names(names)) {
             self.last_writer = self.find_writer(names)?;
         }
         self.writers.get_mut(&self.last_writer).map(|writer| (self.last_writer, writer))

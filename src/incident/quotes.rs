@@ -7,6 +7,7 @@ use super::rules::Finding;
 use crate::event::Cause;
 use crate::facts::{ExitKind, Lifecycle, Millis, Outcome, Sign, Span, Target, shorten_middle};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 const MAX_LINES: usize = 8;
 const MAX_OWN_LINES: usize = 4;
@@ -133,6 +134,9 @@ pub fn runs<'a>(logs: &Logs, root: &Episode<'a>, stray_errors: &[Episode<'a>]) -
     effects.sort_by_key(|effect| (effect.downtimes.is_empty(), effect.finding, effect.component, effect.onset));
     effects.dedup_by_key(|effect| (effect.finding, if effect.downtimes.is_empty() { "" } else { effect.component }));
     runs.extend(effects.iter().filter_map(|effect| proofs(logs, effect).first().copied()));
+    // One line can show both a cause and its effect.
+    let mut lines = BTreeSet::new();
+    runs.retain(|run| run.quote().is_none_or(|quote| lines.insert((run.track.process, quote.time, &quote.text))));
     runs.truncate(MAX_LINES);
     runs
 }

@@ -109,7 +109,9 @@ impl<T: Combine> Timeline<T> {
 
 fn find<T>(tier: &VecDeque<(i64, T)>, bucket: i64) -> Result<usize, usize> {
     match tier.back() {
+        // Entries mostly come in the order of time.
         Some((last, _)) if *last == bucket => Ok(tier.len() - 1),
+        Some((last, _)) if *last < bucket => Err(tier.len()),
         _ => tier.binary_search_by_key(&bucket, |(own, _)| *own),
     }
 }

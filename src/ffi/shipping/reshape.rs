@@ -3,17 +3,15 @@
 //! Fluent Bit's own filters could do some of it, but each decodes and encodes every record. This copies bytes.
 
 use super::options::{HostOptions, Output};
+use super::recent::Recent;
 use crate::msgpack::{Append, Reader};
-use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
+use crate::text::is_equal;
 
 /// The seconds of the events that start and end a group of records.
 const GROUP_START: u32 = u32::MAX;
 const GROUP_END: u32 = u32::MAX - 1;
 const EMPTY_MAP: &[u8] = b"\x80";
 const NANOS: u64 = 1_000_000_000;
-/// A record is compared with at least this many before it.
-const RECENT_RECORDS: usize = 7000;
 
 /// Encoded events.
 #[derive(Debug, PartialEq)]
@@ -36,28 +34,6 @@ pub struct Reshape {
     hour: Option<(u64, String)>,
     /// The pairs of the record that is being written.
     pairs: Vec<u8>,
-}
-
-/// How often each of the latest records has come, by a hash of its time and content. OpenSearch's generated ids and
-/// Loki both take two records that are the same in these for one.
-#[derive(Default)]
-struct Recent {
-    newer: HashMap<u64, u64>,
-    older: HashMap<u64, u64>,
-}
-
-impl Recent {
-    /// Returns how often the record has come before.
-    fn count(&mut self, time: u64, content: &[u8]) -> u64 {
-        if self.newer.len() >= RECENT_RECORDS {
-            std::mem::swap(&mut self.newer, &mut self.older);
-            self.newer.clear();
-        }
-        let hash = xxh3_64(content) ^ time.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let count = self.newer.entry(hash).or_insert_with(|| self.older.get(&hash).copied().unwrap_or(0));
-        *count += 1;
-        *count - 1
-    }
 }
 
 /// What labels and severities are made from. Each is empty if the record lacks it.
@@ -148,7 +124,7 @@ impl Reshape {
         for _ in 0..reader.map()? {
             let before = reader.rest();
             let key = reader.str()?;
-            let is_target = key == self.target_key.as_bytes();
+            let is_target = is_equal(key, self.target_key.as_bytes());
             match key {
                 _ if self.output == Output::None => reader.skip(1)?,
                 _ if is_target => fields.read(reader)?,
@@ -157,7 +133,10 @@ impl Reshape {
                 b"_SYSTEMD_UNIT" if fields.unit.is_empty() => fields.unit = read_text(reader)?,
                 _ => reader.skip(1)?,
             }
-            if is_target || self.keep_keys.is_empty() || self.keep_keys.iter().any(|kept| kept.as_bytes() == key) {
+            if is_target
+                || self.keep_keys.is_empty()
+                || self.keep_keys.iter().any(|kept| is_equal(kept.as_bytes(), key))
+            {
                 self.pairs.extend_from_slice(reader.since(before));
                 count += 1;
             }
@@ -254,6 +233,7 @@ fn group_start(cluster: &str, node: &str) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ffi::shipping::recent::RECENT_RECORDS;
     use serde_json::{Value, json};
 
     fn event(seconds: u32, nanos: u32, body: Value) -> Vec<u8> {

@@ -29,6 +29,8 @@ const DISK_FULL: Series = Series {
 const VERSION: u64 = 1;
 /// With this much in the spool, it does not wait for the filter's next regular tick.
 const FULL_BYTES: usize = 512 << 10;
+/// An empty spool keeps at most this much memory, and as much of its file.
+const MAX_IDLE_BYTES: usize = 8 * FULL_BYTES;
 /// After a failed write, the disk is left alone for this long. The host logs errors at each attempt.
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -185,11 +187,12 @@ impl State {
         }
         let taken = pending.len() - rest.len();
         pending.drain(..taken);
-        pending.shrink_to(4 * FULL_BYTES);
+        pending.shrink_to(MAX_IDLE_BYTES);
         self.pending = pending;
         if let Some(file) = self.open.as_mut().and_then(|open| open.file.as_mut()).filter(|_| taken > 0) {
+            let keeps_space = self.pending.is_empty() && taken <= MAX_IDLE_BYTES;
             // After an error the file is empty, and the next call finds the disk full.
-            let _ = file.write(&self.pending);
+            let _ = if keeps_space { file.rewind() } else { file.write(&self.pending) };
         }
     }
 
