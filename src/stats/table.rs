@@ -23,6 +23,7 @@ pub struct Table<T, const N: usize> {
 }
 
 /// A series that may have changed.
+#[cfg(feature = "ffi")]
 pub struct Change<'a, T, const N: usize> {
     /// Series are numbered from 0, in the order in which they were added.
     pub place: usize,
@@ -88,11 +89,13 @@ impl<T: Copy + Default, const N: usize> Table<T, N> {
     }
 
     /// How many changes there have been.
+    #[cfg(feature = "ffi")]
     pub fn changes(&self) -> u64 {
         self.changes
     }
 
     /// Every series that has changed since [`Table::changes`] was `changes`, each once, and perhaps others.
+    #[cfg(feature = "ffi")]
     pub fn changed_since(&self, changes: u64) -> impl Iterator<Item = Change<'_, T, N>> {
         let is_remembered = self.changes - changes <= RECENT as u64;
         let (numbers, all) = if is_remembered { (changes..self.changes, 0..0) } else { (0..0, 0..self.rows.len()) };

@@ -26,6 +26,7 @@ pub struct Group {
     /// How many revisions have been emitted.
     pub revisions: u64,
     /// One of the pipelines saves and restores it for all.
+    #[cfg(feature = "ffi")]
     pub has_owner: bool,
 }
 
@@ -66,6 +67,7 @@ impl Group {
             analyzed: None,
             wall_clock: None,
             revisions: 0,
+            #[cfg(feature = "ffi")]
             has_owner: false,
         }
     }

@@ -190,6 +190,7 @@ impl Tracker {
     }
 
     /// The keys of the incidents and chronic failures that are going on at `clock`, and whether each is chronic.
+    #[cfg(feature = "ffi")]
     pub fn going_on(&self, clock: i64) -> impl Iterator<Item = (&Value, bool)> {
         let going_on = self.tracked.iter().filter(move |tracked| tracked.is_going_on(clock));
         going_on.map(|tracked| (&tracked.finding.keys, tracked.state == State::Chronic))
