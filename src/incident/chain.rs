@@ -1,7 +1,7 @@
 //! Follows each failure to its cause. What nothing explains, and has enough evidence, is a root: an incident.
 
 use super::episode::Episode;
-use super::logs::{GAP_MS, Logs, Process};
+use super::logs::{GAP_MS, Logs, Process, group_by_time};
 use super::rules::{AFTERMATH_MS, Effect, Finding, GroupBy, OF_API_SERVER, OF_ETCD};
 use super::topology::Place;
 use super::{chronic, traffic};
@@ -307,6 +307,9 @@ fn group(pieces: Vec<Episode>) -> Vec<Episode> {
     for ((name, _), mut pieces) in by_owner.into_iter().rev() {
         let named = episodes.len();
         pieces.sort_by_key(|piece| piece.span);
+        if pieces[0].finding == Finding::Certificate {
+            pieces = bursts(pieces);
+        }
         for piece in pieces {
             let is_unnamed = name.is_empty() && piece.rule().group_by == GroupBy::Culprit;
             let is_near = |other: &Episode| other.span.widened(GAP_MS, GAP_MS).overlaps(piece.span);
@@ -323,10 +326,20 @@ fn group(pieces: Vec<Episode>) -> Vec<Episode> {
     episodes
 }
 
+/// Joins the pieces that no pause separates.
+fn bursts(pieces: Vec<Episode>) -> Vec<Episode> {
+    let bursts = group_by_time(pieces, GAP_MS, |piece| piece.span).into_iter();
+    bursts.filter_map(|(_, pieces)| pieces.into_iter().reduce(Episode::joined)).collect()
+}
+
 /// Whether a piece is more of an earlier episode: at the same time anywhere, or after a pause in the same place.
 fn continues(episode: &Episode, piece: &Episode) -> bool {
     let gap = piece.span.from - episode.span.to;
     let places: BTreeSet<_> = episode.places().collect();
     let is_same_place = places.is_empty() || piece.place == Place::Unknown || places.contains(&piece.place);
-    gap <= GAP_MS || gap <= piece.rule().pause_ms && (is_same_place || piece.finding == Finding::Restart)
+    // etcd's members have other certificates for each other than for their clients.
+    let is_of_peers = |episode: &Episode| episode.runs.iter().any(|run| run.key().target == Some(Target::Peer));
+    let is_other_certificate = piece.finding == Finding::Certificate && is_of_peers(episode) != is_of_peers(piece);
+    let is_same_fault = is_same_place && !is_other_certificate || piece.finding == Finding::Restart;
+    gap <= GAP_MS || gap <= piece.rule().pause_ms && is_same_fault
 }

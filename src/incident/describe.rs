@@ -41,10 +41,7 @@ pub fn add_failures<'a>(logs: &'a Logs<'a>, chain: Chain<'a>, findings: &mut Fin
             let mut sizes: Vec<_> = alike.iter().map(|(root, harm)| root.entries() + harm.slow).collect();
             let usual = *sizes.select_nth_unstable(alike.len() / 2).1;
             reported.extend(alike.extract_if(.., |(root, harm)| root.entries() + harm.slow >= 8 * usual.max(2)));
-            chronic.extend(alike.into_iter().map(|(root, _)| root).reduce(|mut whole, root| {
-                whole.join(root);
-                whole
-            }));
+            chronic.extend(alike.into_iter().map(|(root, _)| root).reduce(Episode::joined));
         } else {
             reported.extend(alike);
         }

@@ -79,6 +79,11 @@ impl<'a> Episode<'a> {
         self.effects.extend(other.effects);
     }
 
+    pub fn joined(mut self, other: Self) -> Self {
+        self.join(other);
+        self
+    }
+
     /// The known places that it is about.
     pub fn places(&self) -> impl Iterator<Item = Place<'a>> + '_ {
         [self.place].into_iter().chain(self.others.iter().copied()).filter(|place| *place != Place::Unknown)

@@ -22,7 +22,7 @@ fn decisive(cause: Cause) -> &'static [&'static str] {
         Cause::Credentials => &["x509: ", "invalid bearer token"],
         Cause::ConversionWebhook => &["conversion webhook for"],
         Cause::WebhookFailing => &["failed calling"],
-        Cause::Encryption => &["unable to transform", "failed to decrypt"],
+        Cause::Encryption => &["unable to transform", "failed to decrypt", "dial unix"],
         Cause::Forbidden => &["is forbidden"],
         Cause::ApiserverDown | Cause::EtcdUnavailable | Cause::EtcdNetwork => &["dial tcp", "etcdserver: "],
         Cause::EtcdSlow | Cause::EtcdSpace | Cause::EtcdElection => &["etcdserver: "],

@@ -5,6 +5,7 @@ use super::{operation, packages};
 use crate::enrich::Reading;
 use crate::event::{LogFormat, Severity};
 use crate::format::row::Format;
+use crate::parse::request::host;
 use crate::parse::{duration, quote};
 use crate::text::{cut, rsplit, split, starts_like, until};
 use jiff::civil::DateTime;
@@ -51,6 +52,9 @@ pub fn read_message<'a>(reading: &mut Reading<'a>, message: &'a str, may_be_raft
         None if may_be_raft => raft_member(message),
         None => "",
     };
+    if let Some(rest) = message.strip_prefix("rejected connection from \"") {
+        event.client = host(until(rest, b'"'));
+    }
     let mut error = "";
     event.message = message;
     if let Some(rest) = message.strip_prefix("sync duration of ") {

@@ -182,3 +182,28 @@ fn a_hint_asks_only_for_a_log_that_is_missing_and_can_exist() {
     let on_k3s: String = stalls.lines().map(|line| format!("May 11 05:05:00 cp-1 k3s[9]: {line}\n")).collect();
     assert_eq!(only(pasted(on_k3s), "etcd_slow").get("hint"), None);
 }
+
+#[test]
+fn a_members_certificate_is_its_own_nodes_and_no_part_of_an_earlier_fault() {
+    let later = T + 90_000;
+    let untrusted = "authentication handshake failed: x509: certificate signed by unknown authority";
+    let rejected = |ms| {
+        let error = "tls: failed to verify client's certificate: x509: certificate has expired or is not yet valid";
+        format!(
+            "2026-05-11 {}000 I | embed: rejected connection from \"192.0.2.1:4000\" (error \"{error}\")\n",
+            clock(ms)
+        )
+    };
+    let unreachable = |ms| {
+        let rest = format!(r#","remote-peer-id":"{}","error":"x509: certificate has expired""#, IDS[1]);
+        etcd(ms, "warn", "rafthttp/probing_status.go:68", "prober detected unhealthy status", &rest)
+    };
+    let of_peer = every(later, 500, 6, rejected) + &every(later + 4000, 500, 6, unreachable);
+    let logs = [
+        (1, API_SERVER, every(T, 1000, 6, |ms| no_etcd(ms, untrusted))),
+        (1, ETCD, String::new()),
+        (2, ETCD, of_peer.clone()),
+        (3, ETCD, of_peer),
+    ];
+    assert_eq!(incidents(&logs), ["certificate @cp-1", "certificate @cp-1"]);
+}
