@@ -53,8 +53,8 @@ impl Writer {
 /// What the logs have shown, as counts by log time for each cluster, node, component and symptom.
 ///
 /// It stays within a budget of bytes. Past that, the oldest counts of the longest series are merged into wider
-/// buckets. Past one series for every 8 KiB, the rarest series lose their names and are counted together. Only in that
-/// last case can the order of the events change the content.
+/// buckets. Past one series for every 8 KiB, the least frequent series lose their names and are counted together.
+/// Only in that last case can the order of the events change the content.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Evidence {
     #[serde(deserialize_with = "known_version")]
@@ -279,7 +279,7 @@ impl Evidence {
 
     fn keep_within_budget(&mut self) {
         if self.series.len() > self.max_series() {
-            self.generalize_rarest();
+            self.generalize_least_frequent();
         }
         while self.series_bytes > self.budget && self.capacity > MIN_CAPACITY {
             self.set_capacity(self.capacity / 2);
@@ -295,8 +295,8 @@ impl Evidence {
         self.series_bytes = self.series.values().map(|series| series.bytes(capacity)).sum();
     }
 
-    /// Counts the rarest series under their general keys. The newest are spared, since they may be about to grow.
-    fn generalize_rarest(&mut self) {
+    /// Counts the least frequent series under their general keys. The newest are kept, since they may yet grow.
+    fn generalize_least_frequent(&mut self) {
         let quarter = self.max_series() / 4;
         let named = self.series.iter().filter(|(_, series)| series.key != series.key.general());
         let mut named: Vec<_> = named.map(|(id, series)| (series.entries(), series.last_time(), *id)).collect();

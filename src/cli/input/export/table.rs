@@ -127,8 +127,9 @@ fn reader<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
     ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text)
 }
 
+/// A table that was pasted from a chat or an issue ends in a code fence.
 fn is_blank(row: &ByteRecord) -> bool {
-    row.as_slice().trim_ascii().is_empty()
+    matches!(row.as_slice().trim_ascii(), b"" | b"```")
 }
 
 /// A header has names, and no times or JSON.
