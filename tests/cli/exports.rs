@@ -78,7 +78,7 @@ fn a_table_is_read_by_the_column_that_has_the_entries() {
     }
     is_read(|lines| table(b',', &["message"], lines.iter().map(|(_, line)| vec![line.clone()])), Value::Null);
     let fenced = format!("```csv\npod,log\netcd-cp-1,{}\n```\n", klog('I', "pasted"));
-    all_have(&parse(&[], fenced), json!([{"message": "pasted"}]));
+    has(parse(&[], fenced).last().unwrap(), json!({"message": "pasted", "node": "cp-1"}));
 }
 
 #[test]

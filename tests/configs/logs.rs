@@ -99,7 +99,9 @@ impl Logs {
 
     /// Whether a spool file or an input's folder has records that wait to be delivered.
     pub fn has_chunks(&self) -> bool {
-        let is_spooled = |name| self.path(&format!("state/{name}.spool")).metadata().is_ok_and(|file| file.len() > 28);
+        // The header has the length of the content at this offset.
+        let has_content = |file: Vec<u8>| file.get(16..20).is_some_and(|length| length != [0; 4]);
+        let is_spooled = |name| std::fs::read(self.path(&format!("state/{name}.spool"))).is_ok_and(has_content);
         ["containers", "audit", "files"].into_iter().any(is_spooled)
             || std::fs::read_dir(self.path("state/buffer"))
                 .into_iter()
