@@ -135,7 +135,8 @@ impl Config {
             needs: Needs::default(),
             state_file: given.read("state_file", |path| Some((!path.is_empty()).then(|| path.into())))?,
         };
-        Ok(Self { needs: Needs::of(&config), ..config })
+        let compares = config.incidents.is_some() || config.collapse_after > 0 || config.collapse_routine;
+        Ok(Self { needs: Needs::of(fields, compares, config.set_timestamp), ..config })
     }
 
     /// Whether every record is to name its cluster, node and component.

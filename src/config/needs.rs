@@ -1,6 +1,6 @@
 //! The work that a field or a stage asks for. It is planned once, and what nothing needs is skipped.
 
-use super::Config;
+use crate::event::FieldSet;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Needs {
@@ -14,13 +14,12 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of(config: &Config) -> Self {
-        // These stages compare entries by any of their fields.
-        let compares = config.incidents.is_some() || config.collapse_after > 0 || config.collapse_routine;
-        let needs = |field| compares || config.fields.has(field);
+    /// `compares` is true if a stage compares entries, which it may do by any of their fields.
+    pub fn of(fields: FieldSet, compares: bool, sets_timestamp: bool) -> Self {
+        let needs = |field| compares || fields.has(field);
         Self {
             fingerprint: needs("fingerprint"),
-            time: needs("time") || needs("audit_id") || config.set_timestamp,
+            time: needs("time") || needs("audit_id") || sets_timestamp,
             audit_id: needs("audit_id"),
             member: needs("member"),
         }

@@ -298,7 +298,7 @@ impl Evidence {
     /// Counts the least frequent series under their general keys. The newest are kept, since they may yet grow.
     fn generalize_least_frequent(&mut self) {
         let quarter = self.max_series() / 4;
-        let named = self.series.iter().filter(|(_, series)| series.key != series.key.general());
+        let named = self.series.iter().filter(|(_, series)| !series.key.is_general());
         let mut named: Vec<_> = named.map(|(id, series)| (series.entries(), series.last_time(), *id)).collect();
         named.sort_unstable_by_key(|(_, last_time, id)| (Reverse(*last_time), *id));
         let mut older = named.split_off(quarter.min(named.len()));

@@ -44,6 +44,10 @@ impl Key {
         Self { writer, sign, cause, target, outcome, ..Self::default() }
     }
 
+    pub fn is_general(&self) -> bool {
+        self.fingerprint == 0 && [&self.subject, &self.peer, &self.member].iter().all(|name| name.is_empty())
+    }
+
     pub fn id(&self) -> u64 {
         let Self { sign, cause, target, outcome, fingerprint, .. } = *self;
         let (subject, peer, member) = (self.subject.as_str().into(), &self.peer, &self.member);
