@@ -42,6 +42,8 @@ pipeline:
       labels: job=klog, node=${NODE_NAME}, cluster=$cluster, component=$component, hour=$hour
       # Otherwise Loki may guess the level from words, and takes lines of trace.go for level "trace".
       structured_metadata: level=$level
+      # Later releases remove these from the line by themselves, but Fluent Bit 3.2 does not.
+      remove_keys: cluster, component, hour, level
       line_format: json
       # The default is to give up after one retry. Past the size limit, the oldest records are dropped.
       retry_limit: no_limits
